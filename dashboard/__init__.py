@@ -1,0 +1,1 @@
+"""The Streamlit pages. They draw; `harness` computes."""

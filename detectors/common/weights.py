@@ -1,0 +1,44 @@
+"""Finding weight files, and running the ONNX ones."""
+
+from __future__ import annotations
+
+import os
+from functools import cache
+from pathlib import Path
+
+import onnxruntime
+
+from harness.errors import InputError
+
+SHIPPED = Path(__file__).parent.parent
+
+
+def weights_name(package: str, stem: str, suffix: str, seed: int = 0, fold: int | None = None) -> Path:
+    """A file's place below a weights folder. `fold` is the validation fold that its training left out."""
+    tags = (f"-seed{seed}" if seed else "") + ("" if fold is None else f"-fold{fold}")
+    return Path(package, "weights", f"{stem}{tags}{suffix}")
+
+
+def find_weights(name: Path) -> Path:
+    """The file in the folder that HARNESS_WEIGHTS names, or else the one we ship."""
+    own = os.environ.get("HARNESS_WEIGHTS")
+    if own and not Path(own).is_dir():
+        raise InputError(f"HARNESS_WEIGHTS names {own}, which is not a folder")
+    for folder in [Path(own), SHIPPED] if own else [SHIPPED]:
+        if (folder / name).is_file():
+            return folder / name
+    raise InputError(
+        f"no weights {name.as_posix()}: make them with `python -m harness train` and the same settings, "
+        "then point HARNESS_WEIGHTS at its --out folder"
+    )
+
+
+@cache
+def load_network(path: Path) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    # The runner gives each worker its share of the cores this way; 0 means all of them.
+    options.intra_op_num_threads = int(os.environ.get("OMP_NUM_THREADS", 0))
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    available = onnxruntime.get_available_providers()
+    providers = [name for name in ("CUDAExecutionProvider", "CPUExecutionProvider") if name in available]
+    return onnxruntime.InferenceSession(path, options, providers=providers)

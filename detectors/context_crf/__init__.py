@@ -1,0 +1,1 @@
+"""Scene text detection with scene context from a fully connected CRF."""

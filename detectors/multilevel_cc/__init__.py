@@ -1,0 +1,1 @@
+"""Scene text detection from multi-level connected components."""

@@ -1,0 +1,124 @@
+"""The contracts between the harness and the methods that it runs."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar, Generic, Protocol, TypeVar, runtime_checkable
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict
+
+from harness.boxes import Boxes, Detections
+
+Image = NDArray[np.uint8]
+"""Height x width x 3, RGB."""
+
+
+class Settings(BaseModel):
+    """A detector's configuration: flat fields with defaults, each of which `--set` can change."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+@dataclass(frozen=True)
+class Variant:
+    """A named configuration: `changes` applied to the variant `base`, or to the defaults."""
+
+    description: str
+    changes: Mapping[str, Any] = field(default_factory=dict)
+    base: str | None = None
+
+
+SettingsT = TypeVar("SettingsT", bound=Settings)
+
+
+class Detector(ABC, Generic[SettingsT]):
+    settings_type: ClassVar[type[Settings]] = Settings
+    variants: ClassVar[Mapping[str, Variant]] = {}
+
+    def __init__(self, settings: SettingsT) -> None:
+        """Keep this cheap, and load models on first use: the runner also builds one just to describe it."""
+        self.settings = settings
+
+    @abstractmethod
+    def detect(self, image: Image) -> Detections: ...
+
+    def weight_files(self) -> Sequence[Path]:
+        """The files whose hash identifies the trained model."""
+        return ()
+
+    def training_sets(self) -> Sequence[str]:
+        """What the weights were trained on, as `dataset:split`."""
+        return ()
+
+
+@dataclass(frozen=True)
+class Stage:
+    """One intermediate result, in the image's own coordinates: boxes, or a picture with its legend."""
+
+    name: str
+    description: str
+    boxes: Boxes | None = None
+    picture: Image | None = None
+    legend: Mapping[str, tuple[int, int, int]] = field(default_factory=dict)
+
+
+@runtime_checkable
+class Staged(Protocol):
+    def stages(self, image: Image) -> Sequence[Stage]:
+        """Every stage in order; the last holds the detections."""
+
+
+@dataclass(frozen=True)
+class Training:
+    """What `train` was asked for."""
+
+    out: Path
+    folds: bool = False
+    """Also train the models that leave out each validation fold."""
+    parts: Sequence[str] = ()
+    """Only these weights; all of them if empty."""
+
+
+@runtime_checkable
+class Trainable(Protocol):
+    def train(self, request: Training) -> Sequence[Path]:
+        """Rebuild the weights that these settings use, and return the files written."""
+
+
+@dataclass(frozen=True)
+class Case:
+    """One image's share of a classification task; `digest` identifies its true labels."""
+
+    id: str
+    digest: str
+
+
+class Task(ABC):
+    """A derived data set that is scored by classification: patches, components or pixels."""
+
+    description: ClassVar[str]
+    protocol: ClassVar[str]
+    """The key of its scores in a record."""
+    classes: ClassVar[Sequence[str]]
+    splits: ClassVar[Sequence[str]]
+    """The first is the default."""
+
+    def __init__(self, split: str) -> None:
+        self.split = split
+
+    @abstractmethod
+    def cases(self) -> Sequence[Case]:
+        """Called once, before any worker starts: the place to build a cache."""
+
+    @abstractmethod
+    def confusion(self, detector: Detector[Any], case: Case) -> NDArray[np.int64]:
+        """Counts by true class (rows) and predicted class (columns)."""
+
+    @abstractmethod
+    def prepare(self, detector: Detector[Any]) -> Detector[Any]:
+        """The detector as this task scores it, with its weights ready; an InputError if it can't take part."""

@@ -1,0 +1,139 @@
+"""Words and detections, as flat arrays."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+DONT_CARE = "###"
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+
+
+@dataclass(frozen=True, eq=False)
+class Boxes:
+    """Outlines in pixel coordinates: outline `i` is `vertices[starts[i]:starts[i + 1]]`.
+
+    A rectangle is its four corners, clockwise from the top left; its right and bottom are the last pixels
+    inside it, as in the competition's files.
+    """
+
+    vertices: Floats
+    starts: Indices
+    rectangular: bool
+    texts: Sequence[str] | None = None
+    confidences: Floats | None = None
+
+    @classmethod
+    def from_rectangles(
+        cls, rectangles: ArrayLike, confidences: ArrayLike | None = None, texts: Sequence[str] | None = None
+    ) -> Boxes:
+        """From rows of left, top, right, bottom."""
+        rows = np.asarray(rectangles, dtype=np.float64).reshape(-1, 4)
+        corners = rows[:, [0, 1, 2, 1, 2, 3, 0, 3]].reshape(-1, 2)
+        return cls(corners, np.arange(len(rows) + 1) * 4, True, texts, _optional_floats(confidences))
+
+    @classmethod
+    def from_polygons(
+        cls,
+        polygons: Sequence[ArrayLike] | NDArray[np.generic],
+        confidences: ArrayLike | None = None,
+        texts: Sequence[str] | None = None,
+    ) -> Boxes:
+        """From outlines of three or more x, y pairs each."""
+        outlines = [np.asarray(polygon, dtype=np.float64).reshape(-1, 2) for polygon in polygons]
+        vertices = np.concatenate([np.empty((0, 2)), *outlines])
+        starts = np.cumsum([0, *map(len, outlines)])
+        return cls(vertices, starts, False, texts, _optional_floats(confidences))
+
+    @classmethod
+    def concatenate(cls, parts: Sequence[Boxes]) -> Boxes:
+        """Texts and confidences survive only if every box has one."""
+        parts = [part for part in parts if len(part)]
+        if not parts:
+            return cls.from_rectangles([], texts=[])
+        texts = [part.texts for part in parts if part.texts is not None]
+        confidences = [part.confidences for part in parts if part.confidences is not None]
+        return cls(
+            np.concatenate([part.vertices for part in parts]),
+            np.concatenate([[0], *(np.diff(part.starts) for part in parts)]).cumsum(),
+            all(part.rectangular for part in parts),
+            [text for some in texts for text in some] if len(texts) == len(parts) else None,
+            np.concatenate(confidences) if len(confidences) == len(parts) else None,
+        )
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def between(self, first: int, stop: int) -> Boxes:
+        starts = self.starts[first : stop + 1]
+        return Boxes(
+            self.vertices[starts[0] : starts[-1]],
+            starts - starts[0],
+            self.rectangular,
+            None if self.texts is None else self.texts[first:stop],
+            None if self.confidences is None else self.confidences[first:stop],
+        )
+
+    def outlines(self) -> list[Floats]:
+        return np.split(self.vertices, self.starts[1:-1]) if len(self) else []
+
+    @cached_property
+    def bounds(self) -> Floats:
+        """Bounding rectangles: rows of left, top, right, bottom."""
+        first = self.starts[:-1]
+        return np.hstack([extreme.reduceat(self.vertices, first) for extreme in (np.minimum, np.maximum)])
+
+    @cached_property
+    def dont_care(self) -> NDArray[np.bool_]:
+        if self.texts is None:
+            return np.zeros(len(self), dtype=bool)
+        return np.array([text == DONT_CARE for text in self.texts], dtype=bool)
+
+    def digest(self) -> str:
+        """Equal for equal outlines and texts, whatever file format they came from."""
+        content = repr(((self.vertices + 0.0).tolist(), self.starts.tolist(), list(self.texts or [])))
+        return hashlib.sha256(content.encode()).hexdigest()[:16]
+
+
+Detections = Boxes
+
+
+@dataclass(frozen=True, eq=False)
+class BoxesByImage(Mapping[str, Boxes]):
+    """The boxes of many images in one set of arrays: image `i` owns boxes `starts[i]` to `starts[i + 1]`."""
+
+    ids: Sequence[str]
+    boxes: Boxes
+    starts: Indices
+
+    @classmethod
+    def of(cls, images: Mapping[str, Boxes]) -> BoxesByImage:
+        if isinstance(images, BoxesByImage):
+            return images
+        parts = list(images.values())
+        return cls(list(images), Boxes.concatenate(parts), np.cumsum([0, *map(len, parts)]))
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return {image_id: position for position, image_id in enumerate(self.ids)}
+
+    def __getitem__(self, image_id: str) -> Boxes:
+        position = self.positions[image_id]
+        return self.boxes.between(self.starts[position], self.starts[position + 1])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.ids)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+
+def _optional_floats(values: ArrayLike | None) -> Floats | None:
+    return None if values is None else np.asarray(values, dtype=np.float64)

@@ -1,0 +1,16 @@
+"""The one kind of error that users are meant to read."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class InputError(Exception):
+    """Something the user can mend. The command line prints it as one line and exits with status 2."""
+
+
+def unknown_name(kind: str, name: str, valid: Iterable[str]) -> InputError:
+    """The error for a mistyped name, with the nearest valid ones."""
+    names = sorted(valid)
+    if nearest := difflib.get_close_matches(name, names, n=3, cutoff=0.5):
+        return InputError(f"unknown {kind} {name!r}; did you mean {' or '.join(nearest)}?")
+    return InputError(f"unknown {kind} {name!r}; choose from {', '.join(names) or '(none)'}")

@@ -1,0 +1,32 @@
+import os
+from pathlib import Path
+
+import pytest
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+REAL_DATA = Path(os.environ.get("HARNESS_DATA") or SHARED / "data")
+
+
+@pytest.fixture(autouse=True)
+def isolated_environment(monkeypatch, tmp_path_factory):
+    """No test downloads, or sees the user's data, cache or weights, unless it asks."""
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("HARNESS_OFFLINE", "1")
+    monkeypatch.setenv("HARNESS_CACHE", str(home / "cache"))
+    monkeypatch.setenv("HARNESS_DATA", str(home / "data"))
+    monkeypatch.delenv("HARNESS_WEIGHTS", raising=False)
+
+
+@pytest.fixture
+def real_data(monkeypatch):
+    if not (REAL_DATA / "icdar13").is_dir():
+        pytest.skip("needs the real data sets: set HARNESS_DATA")
+    monkeypatch.setenv("HARNESS_DATA", str(REAL_DATA))
+    return REAL_DATA
+
+
+@pytest.fixture
+def submissions():
+    if not (SHARED / "submissions").is_dir():
+        pytest.skip("needs the real submissions in ../shared/submissions")
+    return SHARED / "submissions"
