@@ -1,0 +1,53 @@
+"""The software and hardware that a run used."""
+
+import math
+import os
+import platform
+import re
+from contextlib import suppress
+from importlib import metadata
+from pathlib import Path
+
+from harness.records.model import Environment
+
+_PACKAGES = (
+    "scene-text-harness",
+    "numpy",
+    "pillow",
+    "shapely",
+    "scipy",
+    "opencv-python-headless",
+    "onnxruntime",
+    "torch",
+    "rapidocr",
+)
+
+
+def usable_cores() -> int:
+    """A container's quota counts too: `os` would report every core of its host."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    with suppress(OSError, ValueError):
+        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
+        cores = min(cores, math.ceil(quota / period))
+    return cores
+
+
+def current_environment(workers: int = 0) -> Environment:
+    versions = {"python": platform.python_version()}
+    for package in _PACKAGES:
+        with suppress(metadata.PackageNotFoundError):
+            versions[package] = metadata.version(package)
+    return Environment(
+        versions=versions,
+        system=f"{platform.system()} {platform.machine()}",
+        processor=_processor(),
+        cores=usable_cores(),
+        workers=workers,
+    )
+
+
+def _processor() -> str:
+    with suppress(OSError):
+        if found := re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text()):
+            return found[1]
+    return platform.processor()

@@ -1,0 +1,109 @@
+"""Saving, loading and finding run records."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import re
+import secrets
+from collections.abc import Iterable
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from harness.errors import InputError, unknown_name
+from harness.paths import bundled
+from harness.records.model import VERSION, RunRecord
+
+RESULTS = Path("results")
+
+
+def reference_folder() -> Path:
+    return bundled("results") / "reference"
+
+
+def slug(name: str) -> str:
+    """A name made fit to be part of a file's name."""
+    return re.sub(r"[^A-Za-z0-9_]+", "-", name)[:80].strip("-") or "unnamed"
+
+
+def save(record: RunRecord, folder: Path = RESULTS) -> Path:
+    """The file appears whole or not at all, and its name holds a digest, so it replaces no other record."""
+    content = record.model_dump_json().encode() + b"\n"
+    parts = slug(record.detector.label), slug(record.dataset.label), hashlib.sha256(content).hexdigest()[:10]
+    path = folder / f"{'.'.join(parts)}.json"
+    unfinished = folder / f".{secrets.token_hex(8)}.tmp"
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with unfinished.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        return unfinished.replace(path)
+    finally:
+        unfinished.unlink(missing_ok=True)
+
+
+def load(path: Path | str) -> RunRecord:
+    try:
+        return parse(Path(path).read_bytes(), str(path))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+
+
+def parse(content: bytes, name: str) -> RunRecord:
+    try:
+        return RunRecord.model_validate_json(content.removeprefix(b"\xef\xbb\xbf"))
+    except ValidationError as error:
+        problems = error.errors(include_url=False)
+        for problem in problems:
+            if problem["loc"] == ("version",):
+                raise InputError(
+                    f"{name}: a record of version {json.dumps(problem['input'])}, and this harness reads "
+                    f"version {VERSION}: upgrade it"
+                ) from None
+        place = ".".join(map(str, problems[0]["loc"]))
+        cause = f"{place}: {problems[0]['msg']}".removeprefix(": ")
+        raise InputError(f"{name}: not a run record, or a damaged one ({cause})") from None
+
+
+def record_paths(folders: Iterable[Path]) -> list[Path]:
+    """The JSON files directly in these folders, each once."""
+    unique = {folder.resolve(): folder for folder in folders}.values()
+    return [path for folder in unique for path in sorted(folder.glob("[!.]*.json"))]
+
+
+def load_all(folders: Iterable[Path]) -> tuple[dict[Path, RunRecord], list[str]]:
+    """The records in these folders, and a message for each file that is damaged."""
+    records, damaged = {}, []
+    for path in record_paths(folders):
+        try:
+            records[path] = load(path)
+        except InputError as error:
+            damaged.append(str(error))
+    return records, damaged
+
+
+def find(name: str | Path, results: Path = RESULTS) -> Path:
+    """A record by path, by file name, or the newest by `DETECTOR[@DATASET]`, preferring the user's own."""
+    if Path(name).is_file():
+        return Path(name)
+    name, known = str(name), set()
+    for folder in (results, reference_folder()):
+        records, _ = load_all([folder])
+        names = {path: _names(path, record) for path, record in records.items()}
+        matches = {path: record for path, record in records.items() if name in names[path]}
+        datasets = sorted({record.dataset.label for record in matches.values()})
+        if len(datasets) > 1:
+            choices = " or ".join(f"{name.partition('@')[0]}@{dataset}" for dataset in datasets)
+            raise InputError(f"{name!r} has records on several data sets; say {choices}")
+        if matches:
+            return max(matches, key=lambda path: (not matches[path].dataset.limited, matches[path].created))
+        known |= {f"{record.detector.label}@{record.dataset.label}" for record in records.values()}
+    raise unknown_name("record", name, known)
+
+
+def _names(path: Path, record: RunRecord) -> set[str]:
+    label, dataset = record.detector.label, record.dataset
+    return {path.name, path.stem, label, f"{label}@{dataset.name}", f"{label}@{dataset.label}"}
