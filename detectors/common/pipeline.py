@@ -1,0 +1,117 @@
+"""The course that both detectors take: candidates, classifier, grouping, words."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from detectors.common.components import Components
+from detectors.common.view import View
+from detectors.common.weights import weights_name
+from harness.api import Detector, Image, Settings, Stage
+from harness.boxes import Boxes, Detections, Floats
+
+if TYPE_CHECKING:
+    from detectors.common.lines.reader import LineReader
+
+
+class PipelineSettings(Settings):
+    seed: int = Field(0, ge=0, description="Use the weights trained with this seed.")
+    fold: int | None = Field(None, ge=0, le=4, description="Use the weights trained without this fold.")
+    longest_side: int = Field(1024, ge=32, le=4096, description="Larger photos are reduced to this.")
+    text_threshold: float = Field(0.5, ge=0, le=1, description="Components scored above this are text.")
+    read_lines: bool = Field(True, description="Let the line reader check the groups and cut out words.")
+
+
+PipelineSettingsT = TypeVar("PipelineSettingsT", bound=PipelineSettings)
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """Lines or words in a view's pixels; a higher score is likelier to be text."""
+
+    boxes: Floats
+    scores: Floats
+    members: NDArray[np.intp] | None = None
+    """For a method whose `words` needs it: each scored component's group, or -1."""
+
+
+class Pipeline(Detector[PipelineSettingsT]):
+    package: ClassVar[str]
+    """The folder in `detectors` that holds the weights."""
+
+    @abstractmethod
+    def candidates(self, view: View) -> Components: ...
+
+    @abstractmethod
+    def classify(self, view: View, candidates: Components) -> Components:
+        """The same rows, scored; those that were rejected early score 0."""
+
+    @abstractmethod
+    def group(self, view: View, scored: Components) -> Groups:
+        """Gets the rejected components too, so that a method can take some back."""
+
+    def words(self, view: View, scored: Components, groups: Groups) -> Groups:
+        """The method's own last step, taken when `read_lines` is off."""
+        return groups
+
+    def pictures(self, view: View) -> Sequence[Stage]:
+        """Stages to show before the candidates."""
+        return ()
+
+    @abstractmethod
+    def own_weight_files(self) -> Sequence[Path]:
+        """All but the line reader's."""
+
+    def detect(self, image: Image) -> Detections:
+        view = self.view(image)
+        scored = self.classify(view, self.candidates(view))
+        return self.finish(view, scored, self.group(view, scored))
+
+    def view(self, image: Image) -> View:
+        return View(image, self.settings.longest_side)
+
+    def accepted(self, scored: Components) -> Components:
+        return scored[scored.scores > self.settings.text_threshold]
+
+    def finish(self, view: View, scored: Components, groups: Groups) -> Detections:
+        if self.settings.read_lines:
+            return self.reader.read(view.photo, view.to_photo(groups.boxes), groups.scores)
+        words = self.words(view, scored, groups)
+        return Boxes.from_rectangles(view.to_photo(words.boxes), words.scores)
+
+    def stages(self, image: Image) -> Sequence[Stage]:
+        view = self.view(image)
+        scored = self.classify(view, self.candidates(view))
+        text, groups = self.accepted(scored), self.group(view, scored)
+
+        def shown(boxes: NDArray, scores: NDArray | None = None) -> Boxes:
+            return Boxes.from_rectangles(view.to_photo(boxes), scores)
+
+        return [
+            *self.pictures(view),
+            Stage("candidates", "Every component that might be text", shown(scored.boxes)),
+            Stage("scores", "The components that the classifier accepts", shown(text.boxes, text.scores)),
+            Stage("groups", "Accepted components, joined up", shown(groups.boxes, groups.scores)),
+            Stage("words", "The detections", self.finish(view, scored, groups)),
+        ]
+
+    @cached_property
+    def reader(self) -> LineReader:
+        from detectors.common.lines.reader import LineReader
+
+        return LineReader(self.settings.seed, self.settings.fold)
+
+    def weights_name(self, stem: str, suffix: str) -> Path:
+        return weights_name(self.package, stem, suffix, self.settings.seed, self.settings.fold)
+
+    def weight_files(self) -> Sequence[Path]:
+        return [*self.own_weight_files(), *(self.reader.weight_files() if self.settings.read_lines else ())]

@@ -1,0 +1,71 @@
+"""The reduced copy of a photo that the stages work on, and crops from it."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from harness.api import Image
+from harness.boxes import Floats
+
+
+def resize(image: Image, scale: float) -> Image:
+    height, width = image.shape[:2]
+    size = max(1, round(width * scale)), max(1, round(height * scale))
+    # Exact halvings are several times faster than one area resize by an odd factor.
+    while image.shape[1] >= 2 * size[0] and image.shape[0] >= 2 * size[1]:
+        even = image[: image.shape[0] // 2 * 2, : image.shape[1] // 2 * 2]
+        image = cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    return np.ascontiguousarray(image) if image.shape[1::-1] == size else cv2.resize(image, size)
+
+
+class View:
+    """`photo` with its longer side at most `longest_side`. Boxes are left, top, right, bottom, inclusive."""
+
+    def __init__(self, photo: Image, longest_side: int) -> None:
+        self.photo = photo
+        self.image = resize(photo, min(1.0, longest_side / max(photo.shape[:2])))
+        self.height, self.width = self.image.shape[:2]
+        self._scale = np.tile([self.width / photo.shape[1], self.height / photo.shape[0]], 2)
+        self._halvings = [self.image]
+
+    @cached_property
+    def grey(self) -> Image:
+        return cv2.cvtColor(self.image, cv2.COLOR_RGB2GRAY)
+
+    def from_photo(self, boxes: NDArray) -> Floats:
+        return rescale(boxes, self._scale)
+
+    def to_photo(self, boxes: NDArray) -> Floats:
+        last = np.tile(self.photo.shape[1::-1], 2) - 1
+        return rescale(boxes, 1 / self._scale).round().clip(0, last)
+
+    def crops(self, windows: NDArray, width: int, height: int) -> Image:
+        """Each window stretched to one size, as n x height x width x 3; the image's edge is repeated."""
+        corners = np.asarray(windows, dtype=np.float64).reshape(-1, 4)
+        steps = (corners[:, 2:] + 1 - corners[:, :2]) / (width, height)
+        # Sampling a halved image where the window is large keeps thin strokes from aliasing.
+        levels = np.log2(np.maximum(1, 1.4 * np.sqrt(steps.prod(axis=1)))).astype(int)
+        while len(self._halvings) <= levels.max(initial=0):
+            self._halvings.append(resize(self._halvings[-1], 0.5))
+        shrink = np.array([level.shape[1::-1] for level in self._halvings])[levels] / (
+            self.width,
+            self.height,
+        )
+        maps = np.zeros((len(corners), 2, 3))
+        maps[:, [0, 1], [0, 1]] = steps * shrink
+        maps[:, :, 2] = (corners[:, :2] + steps / 2) * shrink - 0.5
+        crops = np.empty((len(corners), height, width, 3), dtype=np.uint8)
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        for crop, level, affine in zip(crops, levels.tolist(), maps, strict=True):
+            cv2.warpAffine(self._halvings[level], affine, (width, height), crop, flags, cv2.BORDER_REPLICATE)
+        return crops
+
+
+def rescale(boxes: NDArray, scale: float | NDArray) -> Floats:
+    """Inclusive boxes on a resized image."""
+    beyond = np.array([0, 0, 1, 1])
+    return (np.reshape(boxes, (-1, 4)) + beyond) * np.asarray(scale, dtype=np.float64) - beyond
