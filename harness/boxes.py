@@ -14,6 +14,7 @@ DONT_CARE = "###"
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
+Flags = NDArray[np.bool_]
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,17 +55,17 @@ class Boxes:
 
     @classmethod
     def concatenate(cls, parts: Sequence[Boxes]) -> Boxes:
-        """Texts and confidences survive only if every box has one."""
+        """Confidences survive only if every box has one; a missing text is empty if others have one."""
         parts = [part for part in parts if len(part)]
         if not parts:
             return cls.from_rectangles([], texts=[])
-        texts = [part.texts for part in parts if part.texts is not None]
+        has_texts = any(part.texts is not None for part in parts)
         confidences = [part.confidences for part in parts if part.confidences is not None]
         return cls(
             np.concatenate([part.vertices for part in parts]),
-            np.concatenate([[0], *(np.diff(part.starts) for part in parts)]).cumsum(),
+            offsets(np.concatenate([part.starts[1:] - part.starts[:-1] for part in parts])),
             all(part.rectangular for part in parts),
-            [text for some in texts for text in some] if len(texts) == len(parts) else None,
+            [text for part in parts for text in part.texts or [""] * len(part)] if has_texts else None,
             np.concatenate(confidences) if len(confidences) == len(parts) else None,
         )
 
@@ -81,17 +82,35 @@ class Boxes:
             None if self.confidences is None else self.confidences[first:stop],
         )
 
+    def take(self, indices: Indices) -> Boxes:
+        sizes = np.diff(self.starts)[indices]
+        return Boxes(
+            self.vertices.take(ranges(self.starts[indices], sizes), axis=0),
+            offsets(sizes),
+            self.rectangular,
+            None if self.texts is None else [self.texts[index] for index in indices.tolist()],
+            None if self.confidences is None else self.confidences[indices],
+        )
+
     def outlines(self) -> list[Floats]:
         return np.split(self.vertices, self.starts[1:-1]) if len(self) else []
 
     @cached_property
+    def quadrilateral(self) -> bool:
+        """Whether every outline has four corners."""
+        return bool((np.diff(self.starts) == 4).all())
+
+    @cached_property
     def bounds(self) -> Floats:
         """Bounding rectangles: rows of left, top, right, bottom."""
+        if self.quadrilateral:  # Several times quicker than the general case.
+            a, b, c, d = self.vertices.reshape(-1, 4, 2).transpose(1, 2, 0).copy()
+            return np.vstack([end(end(a, b), end(c, d)) for end in (np.minimum, np.maximum)]).T
         first = self.starts[:-1]
         return np.hstack([extreme.reduceat(self.vertices, first) for extreme in (np.minimum, np.maximum)])
 
     @cached_property
-    def dont_care(self) -> NDArray[np.bool_]:
+    def dont_care(self) -> Flags:
         if self.texts is None:
             return np.zeros(len(self), dtype=bool)
         return np.array([text == DONT_CARE for text in self.texts], dtype=bool)
@@ -124,6 +143,28 @@ class BoxesByImage(Mapping[str, Boxes]):
     def positions(self) -> dict[str, int]:
         return {image_id: position for position, image_id in enumerate(self.ids)}
 
+    @cached_property
+    def images(self) -> Indices:
+        """The position of each box's image."""
+        return np.repeat(np.arange(len(self)), np.diff(self.starts))
+
+    def between(self, first: int, stop: int) -> BoxesByImage:
+        starts = self.starts[first : stop + 1]
+        return BoxesByImage(
+            self.ids[first:stop], self.boxes.between(starts[0], starts[-1]), starts - starts[0]
+        )
+
+    def select(self, ids: Sequence[str]) -> BoxesByImage:
+        """These images in this order; one that we lack has no boxes."""
+        if ids == self.ids:
+            return self
+        positions = np.array([self.positions.get(image_id, -1) for image_id in ids], dtype=np.intp)
+        sizes = np.append(np.diff(self.starts), 0)[positions]
+        return BoxesByImage(ids, self.boxes.take(ranges(self.starts[positions], sizes)), offsets(sizes))
+
+    def __contains__(self, image_id: object) -> bool:
+        return image_id in self.positions
+
     def __getitem__(self, image_id: str) -> Boxes:
         position = self.positions[image_id]
         return self.boxes.between(self.starts[position], self.starts[position + 1])
@@ -133,6 +174,17 @@ class BoxesByImage(Mapping[str, Boxes]):
 
     def __len__(self) -> int:
         return len(self.ids)
+
+
+def offsets(sizes: Indices) -> Indices:
+    """Where each of several runs starts when they are laid end to end, and where the last one stops."""
+    return np.concatenate([[0], sizes]).cumsum()
+
+
+def ranges(starts: Indices, sizes: Indices) -> Indices:
+    """`range(start, start + size)` for each pair, laid end to end."""
+    ends = offsets(sizes)
+    return np.arange(ends[-1]) + np.repeat(starts - ends[:-1], sizes)
 
 
 def _optional_floats(values: ArrayLike | None) -> Floats | None:

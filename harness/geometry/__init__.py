@@ -1,0 +1,1 @@
+"""Areas and overlaps of many outlines at once."""

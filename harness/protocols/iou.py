@@ -1,0 +1,46 @@
+"""`iou`: one-to-one matches by intersection over union, and average precision."""
+
+import numpy as np
+
+from harness.boxes import Flags, Floats
+from harness.geometry.overlaps import Batch
+from harness.protocols.matches import Match, Matches, Thresholds
+
+
+def match(batch: Batch, thresholds: Thresholds) -> Matches:
+    pairs = batch.outlines
+    in_dont_care = batch.words.dont_care[pairs.word] & (pairs.fill > thresholds["dont_care"])
+    matches = Matches.none(batch, pairs.per_detection(in_dont_care) > 0, pairs, needs=(1.0, 1.0))
+    passing = matches.counted() & (pairs.iou > thresholds["iou"])
+    taken = pairs.unique(passing)
+
+    # Each word in turn takes the first unused detection, or the most confident: not the best fit.
+    contested = np.flatnonzero(passing & ~taken)
+    if (confidences := batch.detections.confidences) is not None:
+        contested = contested[np.lexsort((-confidences[pairs.detection[contested]], pairs.word[contested]))]
+    used, last_matched = set(), -1
+    for pair, word, detection in np.array(
+        [contested, pairs.word[contested], pairs.detection[contested]]
+    ).T.tolist():
+        if word != last_matched and detection not in used:
+            used.add(detection)
+            taken[pair], last_matched = True, word
+
+    matches.words.award(pairs.word[taken], Match.ONE_TO_ONE)
+    matches.detections.award(pairs.detection[taken], Match.ONE_TO_ONE)
+    return matches
+
+
+def average_precision_credits(hits: Flags, confidences: Floats) -> Floats:
+    """Each detection's part in the sum of the precisions at the hits, which over the words is AP.
+
+    A part is the sum's derivative by that detection's weight. The parts add up to the sum exactly, and
+    resampling them is, to first order, the same as ranking each resample afresh.
+    """
+    order = np.argsort(-confidences, kind="stable")
+    hit, ranks = hits[order], np.arange(1, len(hits) + 1)
+    precision = hit * hit.cumsum() / ranks
+    raises, lowers = ((values / ranks)[::-1].cumsum()[::-1] for values in (hit, precision))
+    credits = np.empty(len(hits))
+    credits[order] = precision + hit * raises - lowers
+    return credits
