@@ -1,0 +1,91 @@
+"""Works out the splits of a user's own folder or zip from what it holds."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from harness.data.cards import Card, Split, card_names, read_card
+from harness.errors import InputError
+from harness.formats.files import Source
+from harness.formats.names import IMAGE_SUFFIXES, some
+from harness.formats.read import may_hold_boxes
+
+CARD_FILE = "dataset.toml"
+_SPLIT = re.compile(r"(?<![a-z])(test|val|train)(?:ing|id|idation)?(?![a-z])")
+_LABEL_FOLDER = re.compile(r"(?<![a-z])(gts?|labels?|ann|annotations?|truth|groundtruth)(?![a-z])")
+_OUTPUT_FOLDER = re.compile(r"(?:^|/)(results?|res|overlays|detections|predictions|preds?|crop_img)/")
+
+
+def own_card(folder: Path) -> Card:
+    name = folder.resolve().name.removesuffix(".zip")
+    card = read_card(folder / CARD_FILE, name) if (folder / CARD_FILE).is_file() else Card(name)
+    if card.name in card_names():
+        # Runs on it must not be ranked with those on the public data set.
+        card = replace(card, name=f"{card.name}-local")
+    return card if card.splits else replace(card, splits=_find_splits(folder))
+
+
+def find_own(folder: Path, part: str) -> Source:
+    if not folder.is_dir():
+        return Source(folder, part)
+    path = folder / part
+    zipped = folder / f"{part}.zip"
+    return Source(zipped if part and not path.exists() and zipped.exists() else path)
+
+
+def _find_splits(folder: Path) -> dict[str, Split]:
+    if not folder.is_dir() and not Source(folder).zipped:
+        raise InputError(f"{folder}: a data set is a folder or a zip that holds images and their labels")
+    names = everything = Source(folder).names()
+    if folder.is_dir() and not (any(map(may_hold_boxes, names)) and any(map(_is_image, names))):
+        zips = [name for name in names if name.lower().endswith(".zip")]
+        names = names + [f"{name}/{inner}" for name in zips for inner in Source(folder / name).names()]
+    names = [name for name in names if not _OUTPUT_FOLDER.search(name.lower())] or names
+    images = list(filter(_is_image, names))
+    labels = list(filter(may_hold_boxes, names))
+    labels = [name for name in labels if _LABEL_FOLDER.search(name.lower())] or labels
+    if not labels:
+        holds = f"it holds {some(everything)}" if everything else "it is empty"
+        raise InputError(f"{folder}: no label file (.txt, .xml or .json); {holds}")
+
+    # A split is named by a folder, or by a file of its own: `test/`, `ch4_test_gt/`, `train.xml`.
+    few = len(labels) <= 3 and len(labels) < len(images)
+    by_split: dict[str, list[str]] = {}
+    for name in labels:
+        whole_set = few or name.lower().endswith((".xml", ".json"))
+        by_split.setdefault(_split_of(name if whole_set else _parent(name)), []).append(name)
+    splits = {}
+    for split in ("test", "val", "train", ""):
+        if (files := by_split.get(split)) and (split or not splits):
+            own_images = [name for name in images if split and _split_of(_parent(name)) == split]
+            labels_path = files[0] if len(files) == 1 else _common_folder(files)
+            splits[split or "test"] = Split(_common_folder(own_images or images), _up_to_zip(labels_path))
+    return splits
+
+
+def _is_image(name: str) -> bool:
+    return name.lower().endswith(IMAGE_SUFFIXES)
+
+
+def _parent(name: str) -> str:
+    return name.rpartition("/")[0]
+
+
+def _split_of(path: str) -> str:
+    found = _SPLIT.findall(path.lower())
+    return found[-1] if found else ""
+
+
+def _common_folder(names: Sequence[str]) -> str:
+    levels = zip(*(parent.split("/") for parent in set(map(_parent, names))), strict=False)
+    shared = []
+    for level in levels:
+        if len(set(level)) > 1:
+            break
+        shared.append(level[0])
+    return _up_to_zip("/".join(shared))
+
+
+def _up_to_zip(path: str) -> str:
+    return re.sub(r"(?i)(?<=\.zip)/.*", "", path)

@@ -1,0 +1,140 @@
+"""Finds the label or result files in a source, and hands them to the reader for their format."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from harness.boxes import BoxesByImage
+from harness.errors import InputError, unknown_name
+from harness.formats.coco import read_coco
+from harness.formats.entries import Entries, parse_json
+from harness.formats.files import Source
+from harness.formats.names import base_name, id_of_label_file, match_names, refuse_repeats, some
+from harness.formats.paddle import looks_like_paddle, read_paddle
+from harness.formats.reading import Reading, Role
+from harness.formats.tagset import read_tagset
+from harness.formats.text import read_text
+
+_TEXT = (".txt", ".csv", ".tsv")
+_SUFFIXES = {
+    "rect": _TEXT,
+    "quad": _TEXT,
+    "poly": _TEXT,
+    "paddle": _TEXT,
+    "tagset": (".xml",),
+    "coco": (".json",),
+    "record": (".json",),
+}
+FORMATS = tuple(_SUFFIXES)
+_SYNONYMS = {
+    "rectangle": "rect",
+    "ltrb": "rect",
+    "quadrilateral": "quad",
+    "polygon": "poly",
+    "xml": "tagset",
+    "paddleocr": "paddle",
+}
+_PREFIXES = {"truth": ("gt_", "poly_gt_"), "detections": ("res_",)}
+# Files that sit beside labels; the last three are PPOCRLabel's.
+_NOT_LABELS = re.compile(r"(readme|licen[cs]e|notes|classes|requirements|filestate|rec_gt|cache)\.\w+", re.I)
+
+
+def read_boxes(path: str | Path | Source, role: Role, format: str | None = None) -> Reading:
+    """Read a folder, a zip or one file. `format` is one of FORMATS; without it the files decide."""
+    source = path if isinstance(path, Source) else Source(Path(path).expanduser())
+    format = _known_format(format)
+    names = _label_files(source, role, format)
+    reading = _read(source, names, role, format)
+    if role == "truth" and not len(reading.boxes):
+        raise InputError(f"{source}: the ground truth lists no image")
+    return reading
+
+
+def read_detections(path: str | Path, truth: Reading, format: str | None = None) -> Reading:
+    """Detections under the ground truth's image names, with a note if some images have no results."""
+    reading = read_boxes(path, "detections", format)
+    found, expected = reading.boxes, truth.boxes.ids
+    by_number = reading.numbered and truth.numbers and any(name in truth.numbers for name in found.ids)
+    ids = match_names(found.ids, expected, str(path), truth.numbers if by_number else None)
+    warnings = list(reading.warnings)
+    if len(ids) < len(expected):
+        present = set(ids)
+        missing = [name for name in expected if name not in present]
+        warnings.append(
+            f"results are missing for {len(missing)} of {len(expected)} images ({some(missing)}); "
+            "their words count as missed"
+        )
+    return Reading(BoxesByImage(ids, found.boxes, found.starts), reading.layout, warnings)
+
+
+def may_hold_boxes(name: str) -> bool:
+    return name.lower().endswith((*_TEXT, ".xml", ".json")) and not _NOT_LABELS.fullmatch(base_name(name))
+
+
+def _known_format(format: str | None) -> str | None:
+    if format is None or format == "auto":
+        return None
+    name = format.lower().removesuffix("s")
+    if (name := _SYNONYMS.get(name, name)) not in FORMATS:
+        raise unknown_name("format", format, FORMATS)
+    return name
+
+
+def _label_files(source: Source, role: Role, format: str | None) -> list[str]:
+    everything = source.names()
+    if not source.zipped and not (source.path / source.inner).is_dir():
+        return everything
+    names = list(filter(may_hold_boxes, everything))
+    kinds = [_SUFFIXES[format]] if format else [_TEXT, (".xml",), (".json",)]
+    for suffixes in kinds:
+        if chosen := [name for name in names if name.lower().endswith(suffixes)]:
+            break
+    else:
+        holds = f"it holds {some(everything)}" if everything else "it is empty"
+        wanted = ", ".join(suffix for suffixes in kinds for suffix in suffixes)
+        raise InputError(f"{source}: no {'label' if role == 'truth' else 'result'} file ({wanted}); {holds}")
+    # Ground truth and results may share a folder.
+    if any(base_name(name).startswith(_PREFIXES[role]) for name in chosen):
+        others = _PREFIXES["detections" if role == "truth" else "truth"]
+        return [name for name in chosen if not base_name(name).startswith(others)]
+    return chosen
+
+
+def _read(source: Source, names: Sequence[str], role: Role, format: str | None) -> Reading:
+    files, where = source.read(names), str(source)
+    format = format or _format_of(names[0], next(filter(None, files), b""))
+    if format in ("tagset", "paddle"):
+        entries = Entries()
+        read, container = (read_tagset, "tagset XML") if format == "tagset" else (read_paddle, "PaddleOCR")
+        for name, data in zip(names, files, strict=True):
+            read(data, source.describe(name), entries)
+        return entries.reading(where, container, role)
+    if format in ("json", "coco", "record"):
+        if len(names) > 1:
+            raise InputError(f"{where}: holds several JSON files ({some(names)}); name one of them")
+        where = source.describe(names[0])
+        document = parse_json(files[0], where)
+        if format == "record" or (format == "json" and isinstance(document, dict) and "detector" in document):
+            return _read_record(Path(where), role)
+        return read_coco(document, where, role)
+    ids = list(map(id_of_label_file, names))
+    refuse_repeats(ids, names, where, "files")
+    return read_text(ids, files, lambda index: source.describe(names[index]), role, format)
+
+
+def _format_of(name: str, data: bytes) -> str | None:
+    """None for the competition's text files, whose layout takes all their lines to decide."""
+    start = data[:200].lstrip(b"\xef\xbb\xbf \t\r\n")
+    if name.lower().endswith(".xml") or start.startswith((b"<?xml", b"<tagset")):
+        return "tagset"
+    if looks_like_paddle(data):
+        return "paddle"
+    return "json" if name.lower().endswith(".json") or start.startswith((b"{", b"[{")) else None
+
+
+def _read_record(path: Path, role: Role) -> Reading:
+    from harness import records  # Brings in pydantic, which no other format needs.
+
+    if role == "truth":
+        raise InputError(f"{path}: a run record holds detections, not ground truth")
+    return Reading(BoxesByImage.of(records.load(path).detections()), "run record")
