@@ -1,0 +1,99 @@
+"""Composes a scene from a background and blocks of text."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from detectors.common.photo import Photo, Rectangles, no_rectangles
+from detectors.common.synthetic.backgrounds import drawn_background, real_background
+from detectors.common.synthetic.camera import photograph
+from detectors.common.synthetic.lettering import Block, set_block
+from detectors.common.synthetic.painting import paint_block, viewpoint
+from harness.api import Image
+
+WIDTH, HEIGHT = 640, 480
+# Separate random streams, so that no training seed can draw a demo scene.
+TRAINING, DEMO = 0, 1
+
+
+@dataclass(frozen=True)
+class _Placed:
+    area: NDArray[np.int_]
+    texts: list[str]
+    words: Rectangles
+    letters: Rectangles
+
+
+def scene(seed: int, real_backgrounds: bool = True) -> Photo:
+    """A training scene. Real backgrounds need MSRA-TD500's training set."""
+    random = np.random.default_rng([TRAINING, seed])
+    background = real_background if real_backgrounds and random.random() < 0.75 else drawn_background
+    return _compose(random, str(seed), background(random, HEIGHT, WIDTH), plain_share=0)[0]
+
+
+def demo_scene(seed: int) -> tuple[Photo, list[str]]:
+    """A scene with nothing from any photo in it, and the text of its words."""
+    random = np.random.default_rng([DEMO, seed])
+    return _compose(random, str(seed), drawn_background(random, HEIGHT, WIDTH), plain_share=0.7)
+
+
+def _compose(
+    random: np.random.Generator, name: str, image: Image, plain_share: float
+) -> tuple[Photo, list[str]]:
+    placed: list[_Placed] = []
+    sizes = (24 if plain_share else 19) * np.exp(random.exponential(0.5, random.integers(6, 12)).clip(0, 2.1))
+    for size in sorted(sizes, reverse=True):
+        plain = random.random() < plain_share
+        lines = int(random.integers(1, np.clip(200 / size, 2, 6) + 1))
+        most_words = int(np.clip(random.uniform(70, 190) / size, 1, 5))
+        block = set_block(random, 96 if size > 55 else 48, lines, most_words, plain, mixed_sizes=size > 30)
+        if block and (new := _place(random, image, block, size, plain, [other.area for other in placed])):
+            placed.append(new)
+    words = np.concatenate([no_rectangles(), *(block.words for block in placed)])
+    letters = np.concatenate([no_rectangles(), *(block.letters for block in placed)])
+    heights = words[:, 3] - words[:, 1] + 1
+    blur = min(0.4 + random.exponential(0.45), 0.4 + heights.min(initial=40) / 14)
+    photo = Photo(name, "synthetic", photograph(random, image, blur), words, letters)
+    return photo, [text for block in placed for text in block.texts]
+
+
+def _place(
+    random: np.random.Generator,
+    image: Image,
+    block: Block,
+    size: float,
+    plain: bool,
+    taken: list[NDArray[np.int_]],
+) -> _Placed | None:
+    """Paints the block on a free spot, if there is one."""
+    corners = viewpoint(random, block, size / block.size)
+    corners -= corners.min(0)
+    extent = np.ceil(corners.max(0)).astype(int)
+    room = np.array([WIDTH, HEIGHT]) - extent
+    if room.min() < 0:
+        return None
+    spots = random.integers(room + 1, size=(30, 2))
+    for other in taken:
+        spots = spots[~((spots < other[2:]) & (spots + extent > other[:2])).all(1)]
+    if not len(spots):
+        return None
+    height, width = block.ink.shape
+    warp = cv2.getPerspectiveTransform(
+        np.array([[0, 0], [width, 0], [width, height], [0, height]], "f"), corners
+    )
+    (left, top), (right, bottom) = spots[0], spots[0] + extent
+    wall = image[top:bottom, left:right]
+    wall[:] = paint_block(random, wall, block, np.asarray(warp, np.float64), size, plain)
+
+    outlines = (
+        cv2.perspectiveTransform(block.boxes[:, [0, 1, 2, 1, 2, 3, 0, 3]].reshape(-1, 4, 2), warp) + spots[0]
+    )
+    boxes = np.hstack([outlines.min(1), outlines.max(1) - 1]).astype(np.float32)
+    drawn, first = np.unique(block.word_of, return_index=True)
+    words = np.hstack([np.minimum.reduceat(boxes[:, :2], first), np.maximum.reduceat(boxes[:, 2:], first)])
+    letters = boxes[[character.isalnum() for character in block.characters]]
+    return _Placed(
+        np.array([left, top, right, bottom]), [block.words[index] for index in drawn], words, letters
+    )

@@ -1,0 +1,93 @@
+"""The real training photos, and their five validation folds."""
+
+import hashlib
+import re
+import zipfile
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+
+from detectors.common.photo import Photo, Rectangles, no_rectangles
+from harness.boxes import Boxes
+from harness.data import load_dataset, locate
+from harness.errors import unknown_name
+from harness.images import read_image
+
+FOLDS = 5
+SOURCES = ("icdar13", "svt", "msra_td500")
+LEVEL_ENOUGH = 0.1  # radians
+
+
+def real_photos(source: str) -> Iterator[Photo]:
+    """The training split of a source, decoded one photo at a time."""
+    if source not in SOURCES:
+        raise unknown_name("training source", source, SOURCES)
+    if source == "msra_td500":
+        yield from map(msra_photo, msra_files())
+        return
+    for sample in load_dataset(source, "train").samples:
+        boxes = sample.words.bounds.astype(np.float32)
+        yield Photo(
+            sample.id,
+            source,
+            sample.load_image(),
+            words=boxes[~sample.words.dont_care],
+            letters=letter_boxes(sample.id) if source == "icdar13" else no_rectangles(),
+            unsure=boxes[sample.words.dont_care],
+            complete=source != "svt",  # SVT labels only the words of its lexicon
+            fold=fold_of(sample.id, source),
+        )
+
+
+def fold_of(image_id: str, source: str = "icdar13") -> int:
+    return _folds(source)[image_id]
+
+
+@cache
+def _folds(source: str) -> dict[str, int]:
+    """Photos that share half their words may show one sign, so they share a fold.
+
+    Every label file counts, so a copy that lacks some images gets the same folds.
+    """
+    truth = load_dataset(source, "train").truth
+    ids = sorted(truth)
+    texts = [{word.lower() for word in truth[image_id].texts or () if len(word) > 3} for image_id in ids]
+    alike = [[bool(a & b) and 2 * len(a & b) >= min(len(a), len(b)) for a in texts] for b in texts]
+    _, signs = connected_components(np.array(alike), directed=False)
+    first_of_sign = {sign: ids[list(signs).index(sign)] for sign in set(signs)}
+    return {
+        image_id: hashlib.sha256(first_of_sign[sign].encode()).digest()[0] % FOLDS
+        for image_id, sign in zip(ids, signs, strict=True)
+    }
+
+
+def letter_boxes(image_id: str) -> Rectangles:
+    """The letters and digits of an ICDAR 2013 training image, from the Task 2 labels."""
+    with zipfile.ZipFile(locate("icdar13") / "Challenge2_Training_Task2_GT.zip") as archive:
+        text = archive.read(f"{image_id}_GT.txt").decode("latin-1")
+    rows = re.findall(r'^(?:[\d.]+ ){5}(\d+) (\d+) (\d+) (\d+) "[A-Za-z0-9]"', text, re.MULTILINE)
+    return np.array(rows, np.float32).reshape(-1, 4)
+
+
+def msra_files() -> list[Path]:
+    return sorted(locate("msra_td500").glob("**/train/*.JPG"))
+
+
+def msra_photo(path: Path) -> Photo:
+    """Each label is an index, a difficulty flag, an upright box and its turn about its centre."""
+    rows = np.array(path.with_suffix(".gt").read_text().split(), np.float32).reshape(-1, 7)
+    difficult, left, top, width, height, turn = rows[:, 1:].T
+    corners = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) / 2
+    offsets = (corners[:, 0] * width[:, None] + 1j * corners[:, 1] * height[:, None]) * np.exp(1j * turn)[
+        :, None
+    ]
+    points = offsets + (left + width / 2 + 1j * (top + height / 2))[:, None]
+    boxes = Boxes.from_polygons(np.stack([points.real, points.imag], -1)).bounds.astype(np.float32)
+    rise = np.abs(np.sin(turn)) * width
+    level = (difficult == 0) & (np.abs(turn) < LEVEL_ENOUGH) & (rise < height / 2) & (width > height)
+    return Photo(
+        path.stem, "msra_td500", read_image(path), no_rectangles(), lines=boxes[level], unsure=boxes[~level]
+    )
