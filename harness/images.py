@@ -1,7 +1,8 @@
 """Turns image files into RGB arrays."""
 
 import io
-import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -27,16 +28,29 @@ def read_image(path: str | Path, *, upright: bool = False) -> NDArray[np.uint8]:
 
 def decode_image(data: bytes, name: str = "image", *, upright: bool = False) -> NDArray[np.uint8]:
     """Height x width x 3. The stored pixels, which data sets are labelled on, unless `upright`."""
-    too_large = InputError(f"{name}: larger than the limit of {MAX_PIXELS // 10**6} megapixels")
-    try:
-        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
-            image = Image.open(io.BytesIO(data), formats=FORMATS)
-        if image.width * image.height > MAX_PIXELS:
-            raise too_large
+    with _opened(data, name) as image:
         if upright:
             ImageOps.exif_transpose(image, in_place=True)
         return np.array(_as_rgb(image))
-    except Image.DecompressionBombError:
+
+
+def decode_thumbnail(data: bytes, name: str, side: int) -> NDArray[np.uint8]:
+    """Grey and square. Much quicker on a JPEG than decoding it whole, and it finds the same damage."""
+    with _opened(data, name) as image:
+        image.draft("L", (4 * side, 4 * side))
+        return np.asarray(_as_rgb(image).convert("L").resize((side, side), Image.Resampling.BILINEAR))
+
+
+@contextmanager
+def _opened(data: bytes, name: str) -> Iterator[Image.Image]:
+    """Only the header has been read so far."""
+    too_large = InputError(f"{name}: larger than the limit of {MAX_PIXELS // 10**6} megapixels")
+    try:
+        image = Image.open(io.BytesIO(data), formats=FORMATS)
+        if image.width * image.height > MAX_PIXELS:
+            raise too_large
+        yield image
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning):
         raise too_large from None
     except UnidentifiedImageError:
         raise InputError(f"{name}: not an image ({', '.join(FORMATS)})") from None

@@ -6,6 +6,8 @@ MAX_FILE_BYTES = 256 * 2**20
 """One file of labels or results."""
 MAX_UNPACKED_BYTES = 512 * 2**20
 """All the label or result files in a zip or folder."""
+MAX_LINES = 10_000_000
+"""In all the text files of a zip or folder."""
 MAX_BOXES_PER_IMAGE = 100_000
 MAX_VERTICES = 5_000
 MAX_COORDINATE = 1e9

@@ -65,6 +65,14 @@ class Card:
     archives: Sequence[Archive] = ()
     overlaps: Sequence[Overlap] = ()
 
+    def split(self, name: str | None) -> tuple[str, Split]:
+        if not self.splits:
+            raise InputError(f"{self.name} is only a source for training; it has no split of words to score")
+        name = name or next(iter(self.splits))
+        if name not in self.splits:
+            raise unknown_name(f"split of {self.name}", name, self.splits)
+        return name, self.splits[name]
+
 
 def card_names() -> list[str]:
     return sorted(path.stem for path in bundled("datasets").glob("*.toml"))
@@ -103,7 +111,7 @@ def _build(kind: type[T], table: dict[str, Any]) -> T:
     return kind(**table)
 
 
-def contamination(training_sets: Iterable[str], dataset: "str | Card", split: str) -> list[str]:
+def contamination(training_sets: Iterable[str], dataset: str | Card, split: str) -> list[str]:
     """A sentence for each training set (`dataset:split`, or all of `dataset`) with photos of this split."""
     cards = {name: load_card(name) for name in card_names()}
     if isinstance(dataset, Card):

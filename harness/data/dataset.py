@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness.boxes import Boxes, BoxesByImage
-from harness.data.cards import Card, Split, card_names, load_card
-from harness.data.folder import find_own, own_card
+from harness.data.cards import Card, card_names, load_card
+from harness.data.folder import find_own, own_card, photos
 from harness.data.location import require
-from harness.errors import InputError, unknown_name
+from harness.errors import InputError
 from harness.formats import Reading, read_boxes
 from harness.formats.files import Source
-from harness.formats.names import IMAGE_SUFFIXES, natural_order, pair_images, some
+from harness.formats.names import natural_order, pair_images, some
 from harness.limits import MAX_IMAGE_BYTES
 
 
@@ -61,7 +61,7 @@ class Dataset:
     @cached_property
     def samples(self) -> list[Sample]:
         """The labelled images that are present, in natural order. The first use may download them."""
-        source, files = self._images
+        source, _, files = self._images
         if not files:
             found = some(source.names()) or "nothing"
             raise InputError(
@@ -73,56 +73,38 @@ class Dataset:
     @property
     def warnings(self) -> list[str]:
         """What a run should tell the user: repaired labels, and images or labels that are absent."""
-        source, files = self._images
+        _, present, files = self._images
         notes = list(self.labels.warnings)
         if len(files) < self.expected:
             absent = some([name for name in self.truth if name not in files])
-            notes.append(
-                f"{len(files)} of {self.expected} images are present{absent and f'; missing: {absent}'}"
-            )
+            lacking = f"missing: {absent}" if absent else "label files are missing"
+            notes.append(f"{len(files)} of {self.expected} images are present; {lacking}")
+        # Splits that share a folder of images each leave out the other's.
         images = self.card.splits[self.split].images
         if sum(split.images == images for split in self.card.splits.values()) == 1:
-            used = set(files.values())
-            if spare := [name for name in _image_files(source) if name not in used]:
-                notes.append(
-                    f"left out for want of labels (an image with no text needs an empty label file): {some(spare)}"
-                )
+            spare = sorted(set(present) - set(files.values()))
+            advice = "give an image with no text an empty label file"
+            notes += [f"left out, because they have no labels: {some(spare)} ({advice})"] if spare else []
         return notes
 
     @cached_property
-    def _images(self) -> tuple[Source, dict[str, str]]:
+    def _images(self) -> tuple[Source, list[str], dict[str, str]]:
+        """Where the images are, their files, and the file of each labelled image."""
         source = self.find_images()
-        return source, pair_images(self.truth.ids, _image_files(source), self.labels.paths, str(source))
+        present = photos(source.names())
+        return source, present, pair_images(self.truth.ids, present, self.labels.paths, str(source))
 
 
 def load_dataset(name_or_folder: str | Path, split: str | None = None) -> Dataset:
     """A data set by its card's name, or a user's folder or zip. Only the labels are read now."""
-    name = str(name_or_folder)
-    if isinstance(name_or_folder, str) and name in card_names():
-        card = load_card(name)
-        split, paths = _choose(card, split)
+    if isinstance(name_or_folder, str) and name_or_folder in card_names():
+        card = load_card(name_or_folder)
+        split, paths = card.split(split)
         labels = require(card, paths.labels, [paths.images])
         find_images = partial(require, card, paths.images)
-    elif name and (folder := Path(name).expanduser().absolute()).exists():
-        card = own_card(folder)
-        split, paths = _choose(card, split)
-        labels = find_own(folder, paths.labels)
-        find_images = partial(find_own, folder, paths.images)
-    elif Path(name).name != name:
-        raise InputError(f"{name}: no such folder")
     else:
-        raise unknown_name("data set or folder", name, card_names())
+        card = own_card(name_or_folder)
+        split, paths = card.split(split)
+        labels = find_own(name_or_folder, paths.labels)
+        find_images = partial(find_own, name_or_folder, paths.images)
     return Dataset(card, split, read_boxes(labels, "truth", paths.format or None), find_images)
-
-
-def _choose(card: Card, split: str | None) -> tuple[str, Split]:
-    if not card.splits:
-        raise InputError(f"{card.name} is only a source for training; it has no split of words to score")
-    split = split or next(iter(card.splits))
-    if split not in card.splits:
-        raise unknown_name(f"split of {card.name}", split, card.splits)
-    return split, card.splits[split]
-
-
-def _image_files(source: Source) -> list[str]:
-    return [name for name in source.names() if name.lower().endswith(IMAGE_SUFFIXES)]

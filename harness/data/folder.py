@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from harness.data.cards import Card, Split, card_names, read_card
-from harness.errors import InputError
+from harness.errors import InputError, unknown_name
 from harness.formats.files import Source
 from harness.formats.names import IMAGE_SUFFIXES, some
 from harness.formats.read import may_hold_boxes
@@ -14,10 +14,14 @@ from harness.formats.read import may_hold_boxes
 CARD_FILE = "dataset.toml"
 _SPLIT = re.compile(r"(?<![a-z])(test|val|train)(?:ing|id|idation)?(?![a-z])")
 _LABEL_FOLDER = re.compile(r"(?<![a-z])(gts?|labels?|ann|annotations?|truth|groundtruth)(?![a-z])")
-_OUTPUT_FOLDER = re.compile(r"(?:^|/)(results?|res|overlays|detections|predictions|preds?|crop_img)/")
+_OUTPUT_FOLDER = re.compile(r"(?:^|/)(results?|overlays|detections|predictions|preds?|masks|crop_img)/", re.I)
 
 
-def own_card(folder: Path) -> Card:
+def own_card(path: str | Path) -> Card:
+    if not path or not (folder := Path(path).expanduser()).exists():
+        if Path(path).name != str(path):
+            raise InputError(f"{path}: no such folder")
+        raise unknown_name("data set or folder", str(path), card_names())
     name = folder.resolve().name.removesuffix(".zip")
     card = read_card(folder / CARD_FILE, name) if (folder / CARD_FILE).is_file() else Card(name)
     if card.name in card_names():
@@ -26,24 +30,27 @@ def own_card(folder: Path) -> Card:
     return card if card.splits else replace(card, splits=_find_splits(folder))
 
 
-def find_own(folder: Path, part: str) -> Source:
+def find_own(path: str | Path, part: str) -> Source:
+    folder = Path(path).expanduser().absolute()
     if not folder.is_dir():
         return Source(folder, part)
-    path = folder / part
     zipped = folder / f"{part}.zip"
-    return Source(zipped if part and not path.exists() and zipped.exists() else path)
+    return Source(zipped if not (folder / part).exists() and zipped.exists() else folder / part)
+
+
+def photos(names: Sequence[str]) -> list[str]:
+    return _without_outputs([name for name in names if name.lower().endswith(IMAGE_SUFFIXES)])
 
 
 def _find_splits(folder: Path) -> dict[str, Split]:
     if not folder.is_dir() and not Source(folder).zipped:
         raise InputError(f"{folder}: a data set is a folder or a zip that holds images and their labels")
     names = everything = Source(folder).names()
-    if folder.is_dir() and not (any(map(may_hold_boxes, names)) and any(map(_is_image, names))):
+    if folder.is_dir() and not (any(map(may_hold_boxes, names)) and photos(names)):
         zips = [name for name in names if name.lower().endswith(".zip")]
         names = names + [f"{name}/{inner}" for name in zips for inner in Source(folder / name).names()]
-    names = [name for name in names if not _OUTPUT_FOLDER.search(name.lower())] or names
-    images = list(filter(_is_image, names))
-    labels = list(filter(may_hold_boxes, names))
+    images = photos(names)
+    labels = _without_outputs(list(filter(may_hold_boxes, names)))
     labels = [name for name in labels if _LABEL_FOLDER.search(name.lower())] or labels
     if not labels:
         holds = f"it holds {some(everything)}" if everything else "it is empty"
@@ -64,8 +71,8 @@ def _find_splits(folder: Path) -> dict[str, Split]:
     return splits
 
 
-def _is_image(name: str) -> bool:
-    return name.lower().endswith(IMAGE_SUFFIXES)
+def _without_outputs(names: list[str]) -> list[str]:
+    return [name for name in names if not _OUTPUT_FOLDER.search(name)] or names
 
 
 def _parent(name: str) -> str:

@@ -1,7 +1,7 @@
 """Finds a data set's files, downloads those that are absent, or says what to put where."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from harness.data.cards import Archive, Card, load_card
@@ -48,9 +48,9 @@ def archive_of(card: Card, part: str) -> Archive | None:
     return next((entry for entry in card.archives if top in (entry.holds, entry.name[:-4])), None)
 
 
-def find(card: Card, part: str, within: Sequence[Path] = ()) -> Source | None:
+def find(card: Card, part: str) -> Source | None:
     archive = archive_of(card, part)
-    for folder in within or folders(card):
+    for folder in folders(card):
         path = folder / part
         if path.is_file() or (path.is_dir() and any(not p.name.startswith(".") for p in path.iterdir())):
             return Source(path)
@@ -78,20 +78,31 @@ def require(card: Card, part: str, companions: Sequence[str] = ()) -> Source:
     raise missing(card, [part, *(other for other in companions if not find(card, other))], cause)
 
 
+def fetch(card: Card, split: str | None = None) -> Iterator[Source]:
+    """One split; or else the default split and whatever else has an address."""
+    if split or card.splits:
+        paths = card.split(split)[1]
+        wanted = [paths.labels, paths.images]
+    else:
+        wanted = list(card.needs)
+    if not split:
+        wanted += [
+            entry.name.removesuffix(".zip") for entry in card.archives if entry.url and not entry.holds
+        ]
+    for part in dict.fromkeys(wanted):
+        yield require(card, part, wanted)
+
+
 def missing(card: Card, absent: Sequence[str], cause: str = "") -> InputError:
-    wanted = []
-    for part in absent:
-        archive = archive_of(card, part)
-        wanted.append(
-            f"{archive.name} ({archive.url})"
-            if archive and archive.url
-            else archive.name
-            if archive
-            else part
-        )
-    ask = f" Get them from {card.source}." if card.source and not cause else ""
-    zips = ", zipped or unpacked," if any(archive_of(card, part) for part in absent) else ""
+    archives = [archive_of(card, part) for part in absent]
+    wanted = [
+        part if not archive else f"{archive.name} ({archive.url})" if archive.url else archive.name
+        for part, archive in zip(absent, archives, strict=True)
+    ]
+    zipped = ", zipped or unpacked," if any(archives) else ""
+    ask = "" if all(archive and archive.url for archive in archives) else card.source
     return InputError(
-        f"the data set {card.name} lacks files{cause and f' ({cause})'}. Put {' and '.join(dict.fromkeys(wanted))}"
-        f"{zips} in {folders(card)[0]}, or set HARNESS_DATA to the folder that holds {card.name}/.{ask}"
+        f"the data set {card.name} lacks files{cause and f' ({cause})'}. "
+        f"Put {' and '.join(dict.fromkeys(wanted))}{zipped} in {folders(card)[0]}, "
+        f"or set HARNESS_DATA to the folder that holds {card.name}/.{ask and f' Get them from {ask}.'}"
     )

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from harness.boxes import DONT_CARE
 from harness.errors import InputError
 from harness.formats.names import ids_of_images, refuse_repeats
@@ -36,18 +38,17 @@ class Entries:
         rectangular = all(len(outline) == 4 for outline in outlines)
         if not rectangular:
             outlines = [[o[i] for i in (0, 1, 2, 1, 2, 3, 0, 3)] if len(o) == 4 else o for o in outlines]
-        confidences = [box.confidence for box in boxes if box.confidence is not None]
+        scores = [box.confidence for box in boxes if box.confidence is not None]
         reading = assemble(
             ids,
-            [len(image) for image in self.images],
-            [value for outline in outlines for value in outline],
-            None if rectangular else [len(outline) // 2 for outline in outlines],
+            np.array([len(image) for image in self.images], dtype=np.intp),
+            np.array([value for outline in outlines for value in outline], dtype=np.float64),
+            None if rectangular else np.array([len(outline) // 2 for outline in outlines]),
+            [box.text for box in boxes] if role == "truth" else None,
+            np.array(scores) if role == "detections" and 0 < len(scores) == len(boxes) else None,
             lambda index: boxes[index].place,
-            texts=[box.text for box in boxes] if role == "truth" else None,
-            confidences=confidences if role == "detections" and 0 < len(confidences) == len(boxes) else None,
-            container=container,
         )
-        return replace(reading, paths=self.paths)
+        return replace(reading, layout=f"{container}, {reading.layout}", paths=self.paths)
 
 
 def parse_json(text: str | bytes, where: str, first_line: int = 1) -> Any:

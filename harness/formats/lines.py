@@ -3,18 +3,19 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import compress
 
 import numpy as np
-from numpy.typing import NDArray
 
 from harness import limits
-from harness.boxes import Floats, Indices
+from harness.boxes import Flags, Floats, Indices
+from harness.errors import InputError
 from harness.formats.reading import too_many_boxes
 
 NUMBER = r"[-+]?+(?:(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:[eE][-+]?+[0-9]++)?+|(?i:nan|inf(?:inity)?+))"
 # The first alternative is there for speed alone.
-_COMMA_LINE = re.compile(rf"^((?:[0-9]++,|[ \t]*+{NUMBER}[ \t]*+(?:,|$))*+)(.*)", re.M)
+_COMMA_LINE = re.compile(rf"^((?:[0-9]++,|[ \t\xa0]*+{NUMBER}[ \t\xa0]*+(?:,|$))*+)(.*)", re.M)
 _OTHER_SEPARATORS = [
     (re.compile(rf'((?:\s*+"?{NUMBER}"?[^\S{separator}]*+(?:{separator}|$))*+)(.*)'), re.compile(separator))
     for separator in (",", ";", "\t", r"\|")
@@ -44,10 +45,13 @@ class Lines:
         lengths = [data.count(b"\n") + 1 for data in files]
         if max(lengths) > 2 * limits.MAX_BOXES_PER_IMAGE:  # Leaves room for a blank line after each box.
             raise too_many_boxes(describe_file(lengths.index(max(lengths))))
+        if sum(lengths) > limits.MAX_LINES:
+            where = describe_file(int(np.searchsorted(np.cumsum(lengths), limits.MAX_LINES, side="right")))
+            raise InputError(f"{where}: over the limit of {limits.MAX_LINES:,} lines in a set of files")
         # Bytes that aren't UTF-8 are replaced, as the competition's scripts do.
-        found = _COMMA_LINE.findall(b"\n".join(files).decode(errors="replace").replace("\ufeff", ""))
-        heads, rests = [head for head, _ in found], [rest for _, rest in found]
-        del found
+        pieces = _COMMA_LINE.split(b"\n".join(files).decode(errors="replace").replace("\ufeff", ""))
+        heads, rests = pieces[1::3], pieces[2::3]
+        del pieces
         numbers = np.array([head.count(",") + (head[-1] != ",") if head else 0 for head in heads], np.intp)
         filled = np.ones(len(heads), dtype=bool)
         originals = {}
@@ -76,7 +80,8 @@ class Lines:
         file = int(np.searchsorted(self.file_starts, self.rows[index], side="right")) - 1
         return f"{self.describe_file(file)}, line {self.rows[index] - self.file_starts[file] + 1}"
 
-    def has_words(self) -> NDArray[np.bool_]:
+    @cached_property
+    def has_words(self) -> Flags:
         """Which lines go on after their numbers."""
         return np.array([bool(rest.strip(", \t")) for rest in self.rests], dtype=bool)
 

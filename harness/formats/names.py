@@ -38,6 +38,12 @@ def ids_of_images(paths: Iterable[str]) -> list[str]:
     return ids
 
 
+def image_number(name: str) -> str | None:
+    """The digits of `img_12`, `img12` or `12`."""
+    found = re.fullmatch(r"(?:(?:img|image)[_-]?)?([0-9]{1,30})", name, re.I)
+    return found[1] if found else None
+
+
 def natural_order(name: str) -> str:
     """A sort key that puts `img_2` before `img_10`."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)

@@ -26,6 +26,7 @@ _SUFFIXES = {
     "record": (".json",),
 }
 FORMATS = tuple(_SUFFIXES)
+RECORD_LAYOUT = "run record"
 _SYNONYMS = {
     "rectangle": "rect",
     "ltrb": "rect",
@@ -54,9 +55,15 @@ def read_detections(path: str | Path, truth: Reading, format: str | None = None)
     """Detections under the ground truth's image names, with a note if some images have no results."""
     reading = read_boxes(path, "detections", format)
     found, expected = reading.boxes, truth.boxes.ids
-    by_number = reading.numbered and truth.numbers and any(name in truth.numbers for name in found.ids)
-    ids = match_names(found.ids, expected, str(path), truth.numbers if by_number else None)
     warnings = list(reading.warnings)
+    if reading.numbered and any(number in truth.numbers for number in found.ids):
+        ids = match_names(found.ids, expected, str(path), truth.numbers)
+    else:
+        by_path = dict(zip(truth.paths, expected, strict=False))
+        names = list(map(by_path.get, reading.paths, found.ids)) or found.ids
+        ids = match_names(names, expected, str(path))
+        if reading.numbered and ids != names:
+            warnings.append(f"{path} names no images: image_id {names[0]} is taken for {ids[0]}, and so on")
     if len(ids) < len(expected):
         present = set(ids)
         missing = [name for name in expected if name not in present]
@@ -115,7 +122,7 @@ def _read(source: Source, names: Sequence[str], role: Role, format: str | None) 
         where = source.describe(names[0])
         document = parse_json(files[0], where)
         if format == "record" or (format == "json" and isinstance(document, dict) and "detector" in document):
-            return _read_record(Path(where), role)
+            return _read_record(files[0], where, role)
         return read_coco(document, where, role)
     ids = list(map(id_of_label_file, names))
     refuse_repeats(ids, names, where, "files")
@@ -132,9 +139,13 @@ def _format_of(name: str, data: bytes) -> str | None:
     return "json" if name.lower().endswith(".json") or start.startswith((b"{", b"[{")) else None
 
 
-def _read_record(path: Path, role: Role) -> Reading:
+def _read_record(content: bytes, where: str, role: Role) -> Reading:
     from harness import records  # Brings in pydantic, which no other format needs.
 
     if role == "truth":
-        raise InputError(f"{path}: a run record holds detections, not ground truth")
-    return Reading(BoxesByImage.of(records.load(path).detections()), "run record")
+        raise InputError(f"{where}: a run record holds detections, not ground truth")
+    record = records.parse(content, where)
+    if record.found is None:
+        raise InputError(f"{where}: this run classified {record.dataset.name}, and holds no detections")
+    failed = [f"{where}: the detector failed on {some(list(record.failures))}"] if record.failures else []
+    return Reading(record.detections(), RECORD_LAYOUT, failed)

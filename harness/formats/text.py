@@ -4,19 +4,14 @@ import re
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from harness.boxes import Floats, Indices
+from harness.boxes import Flags, Floats, Indices
 from harness.errors import InputError
 from harness.formats.lines import Lines
-from harness.formats.reading import Reading, Role, assemble
+from harness.formats.reading import Reading, Role, assemble, refuse_fractions
 
 _COORDINATES = {"rect": 4, "quad": 8, "poly": 6}
-_NEEDS = {
-    "rect": "a rectangle needs 4",
-    "quad": "a quadrilateral needs 8",
-    "poly": "a polygon needs 6 or more",
-}
+_NEEDS = {"rect": "a rectangle needs 4", "quad": "a quadrilateral needs 8", "poly": "a polygon needs 6"}
 _THOUSANDS = re.compile(r"\s*[1-9]\d{0,2}(,\d{3})+\s*")
 _MLT_SCRIPT = re.compile(r"(Latin|Arabic|Chinese|Japanese|Korean|Bangla|Hindi|Symbols|Mixed|None),")
 
@@ -31,34 +26,30 @@ def read_text(
     lines = Lines.split(files, describe_file)
     _require(lines, shape or "rect")
     values, firsts = lines.values()
-    if shape is None:
-        shape = _choose_shape(lines, values, firsts, role)
+    shape = shape or _choose_shape(lines, values, firsts, role)
     widths = _polygon_widths(lines) if shape == "poly" else np.full(len(lines), _COORDINATES[shape])
-    within_line = np.arange(len(values)) - np.repeat(firsts, lines.numbers)
-    coordinates = values[within_line < np.repeat(widths, lines.numbers)]
+    spare = lines.numbers - widths
+    runs = np.column_stack([widths, spare]).ravel()
+    coordinates = values[np.repeat(np.tile([True, False], len(lines)), runs)]
 
-    spare = lines.numbers > widths
-    confident = role == "detections" and len(lines) > 0 and spare.all()
-    if role == "detections" and not confident and not lines.has_words().any():
-        _refuse_minority(lines, spare, "a number after its coordinates", role)
-    return assemble(
-        ids,
-        lines.per_file(),
-        coordinates,
-        None if shape == "rect" else widths // 2,
-        lines.place,
-        texts=_texts(lines, widths) if role == "truth" else None,
-        confidences=values[firsts + widths] if confident else None,
-    )
+    texts = confidences = None
+    if role == "truth":
+        texts = _texts(lines, widths)
+        # YOLO's lines begin with a class number, which would pass for a coordinate.
+        if shape == "rect" and spare.all():
+            refuse_fractions(np.delete(values, firsts), lines.place)
+    elif len(lines) and spare.all():
+        confidences = values[firsts + widths]
+    elif spare.any() and not lines.has_words.any():
+        _refuse_minority(lines, spare > 0, "a number after its coordinates", role)
+    corners = None if shape == "rect" else widths // 2
+    return assemble(ids, lines.per_file(), coordinates, corners, texts, confidences, lines.place)
 
 
 def _choose_shape(lines: Lines, values: Floats, firsts: Indices, role: Role) -> str:
     """Of the shapes that fit every line, the one that reads the most fields as coordinates."""
     numbers = lines.numbers
-    if not len(lines):
-        return "rect"
-    fewest = int(numbers.min())
-    if fewest < 6:
+    if not len(lines) or (fewest := numbers.min()) < 6:
         _refuse_longer_shapes(lines, role)
         return "rect"
     if fewest >= 8 and numbers.max() <= 9:
@@ -69,48 +60,46 @@ def _choose_shape(lines: Lines, values: Floats, firsts: Indices, role: Role) -> 
         scores = values[firsts + width]
         if ((scores >= 0) & (scores <= 1)).all() and (scores % 1).any():
             return fixed  # A confidence and a class, not one more point.
-    if fewest == 7 and 2 * (numbers >= 8).sum() > len(lines) and numbers.max() == 8:
-        _require(lines, "quad")
-    longer = np.flatnonzero(_polygon_widths(lines) > width).tolist()
-    if len(longer) < len(lines) and all(_THOUSANDS.fullmatch(lines.after(i, width)) for i in longer):
-        return fixed
-    return "poly"
+    widths = _polygon_widths(lines)
+    if widths.max() == 8 and 2 * (widths == 8).sum() >= len(lines) and (numbers == 7).any():
+        _require(lines, "quad")  # One that has lost a number, not a triangle.
+    return fixed if _only_amounts_follow(lines, np.flatnonzero(widths > width), width) else "poly"
+
+
+def _only_amounts_follow(lines: Lines, which: Indices, width: int) -> bool:
+    """Whether the further points of these lines are really texts, such as 1,000,000."""
+    if not all(_THOUSANDS.fullmatch(lines.after(index, width)) for index in which):
+        return False
+    among_texts = len(which) < len(lines) and lines.has_words.any()
+    return not len(which) or among_texts or any(",0" in lines.after(index, width) for index in which)
 
 
 def _polygon_widths(lines: Lines) -> Indices:
     """Coordinates a line: its leading pairs, leaving it a last field if most lines have one."""
     numbers = lines.numbers
     odd = numbers % 2 == 1
-    words = lines.has_words()
-    open_ended = np.array([head[-1] == "," for head in lines.heads], dtype=bool)
-    bare = ~(odd | words | open_ended)
-    if words.any() and 2 * bare.sum() <= len(lines):
-        # A text such as 4,000 looks like one more point.
-        return numbers - odd - 2 * (bare & (numbers >= 10))
+    bare = ~odd & np.array([head[-1] != "," for head in lines.heads], dtype=bool) & ~lines.has_words
+    if lines.has_words.any() and 2 * bare.sum() <= len(lines):
+        return numbers - odd - 2 * (bare & (numbers >= 10))  # A text such as 4,50 looks like a point.
     return numbers - odd
 
 
 def _refuse_longer_shapes(lines: Lines, role: Role) -> None:
     """One short line must not turn a set of quadrilaterals into rectangles with odd texts."""
-    long = np.zeros(len(lines), dtype=bool)
-    for index in np.flatnonzero(lines.numbers >= 8).tolist():
-        long[index] = not _THOUSANDS.fullmatch(lines.after(index, 4))
-    if not long.any():
-        return
-    could_be_text = role == "truth" and not (long & lines.has_words()).any() and 2 * long.sum() < len(lines)
-    if not could_be_text:
+    long = [i for i in np.flatnonzero(lines.numbers >= 8) if not _THOUSANDS.fullmatch(lines.after(i, 4))]
+    if long and (role == "detections" or lines.has_words[long].any() or 2 * len(long) >= len(lines)):
         _refuse_minority(lines, lines.numbers >= 6, "more coordinates than a rectangle", role)
 
 
-def _refuse_minority(lines: Lines, has: NDArray[np.bool_], what: str, role: Role) -> None:
-    if has.any() and not has.all():
-        usual = 2 * has.sum() > len(has)
-        odd, other = int((has != usual).argmax()), int((has == usual).argmax())
-        advice = "; if that is text, give --gt-format" if role == "truth" else ""
-        raise InputError(
-            f"{lines.place(odd)}: {_excerpt(lines.after(odd, 0))} {'lacks' if usual else 'has'} {what}, unlike "
-            f"{lines.place(other)}. All lines must have one layout{advice}"
-        )
+def _refuse_minority(lines: Lines, has: Flags, what: str, role: Role) -> None:
+    usual = 2 * has.sum() > len(has)
+    odd, other = int((has != usual).argmax()), int((has == usual).argmax())
+    verb = "doesn't have" if usual else "has"
+    advice = "; if these numbers are text, give --gt-format rect" if role == "truth" else ""
+    raise InputError(
+        f"{lines.place(odd)}: {_excerpt(lines.after(odd, 0))} {verb} {what}, unlike {lines.place(other)}. "
+        f"All lines must have one layout{advice}"
+    )
 
 
 def _require(lines: Lines, shape: str) -> None:
@@ -118,13 +107,15 @@ def _require(lines: Lines, shape: str) -> None:
     if not short.any():
         return
     index = int(short.argmax())
-    line, count = lines.after(index, 0), lines.numbers[index]
+    line, count = lines.after(index, 0), int(lines.numbers[index])
     if "\0" in line:
         raise InputError(f"{lines.place(index)}: not UTF-8 text (UTF-16?); save the file as UTF-8")
-    if count == 0 and lines.rows[index] in lines.file_starts and line.lstrip(' "#')[:1].isalpha():
-        cause = "doesn't begin with a number; if it is a header, remove it"
+    if count == 0 and not re.search(r"(?<!\w)\d", line):
+        cause = "is not a box; remove any title, header or comment"
+    elif ";" in line and re.search(r"\d,\d", line):
+        cause = "mixes commas and semicolons; write decimals with a point"
     else:
-        cause = f"begins with {count} number{'s' * (int(count) != 1)}, and {_NEEDS[shape]}"
+        cause = f"begins with {count} number{'s' * (count != 1)}, and {_NEEDS[shape]}"
     raise InputError(f"{lines.place(index)}: {_excerpt(line)} {cause}")
 
 

@@ -1,0 +1,91 @@
+"""`data`: list, download, verify and compare data sets."""
+
+import json
+import sys
+from typing import Annotated
+
+import typer
+
+from harness.cli.options import AsJson
+from harness.data import Dataset, card_names, checks, load_card, load_dataset
+from harness.data.location import fetch
+from harness.data.overlap import shared_photos
+from harness.paths import data_folder
+
+command = typer.Typer(help="List, download, verify and compare data sets.", rich_markup_mode=None)
+
+_MARKS = {True: "ok", False: "FAULT", None: "note"}
+SplitName = Annotated[str, typer.Argument(help="NAME[:SPLIT] or FOLDER[:SPLIT].")]
+
+
+@command.command("list")
+def list_(as_json: AsJson = False) -> None:
+    """Show the data sets, and how much of each is here."""
+    cards = list(map(load_card, card_names()))
+    states = {card.name: checks.states(card) for card in cards}
+    if as_json:
+        print(json.dumps({"folder": str(data_folder()), "datasets": states}))
+        return
+    rows = [("data set", "split", "here", "protocol", "")]
+    for card in cards:
+        for position, (split, state) in enumerate(states[card.name].items()):
+            title = card.title if card.splits else f"{card.title} (for training only)"
+            name, protocol, title = ("", "", "") if position else (card.name, card.protocol, title)
+            rows.append((name, split, state, protocol if card.splits else "", title))
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())
+    print(f"\nData folder: {data_folder()} (HARNESS_DATA changes it)")
+
+
+@command.command()
+def download(
+    names: Annotated[list[str], typer.Argument(metavar="NAME...", help="From `data list`.")],
+    split: Annotated[str | None, typer.Option(help="Only this split.")] = None,
+) -> None:
+    """Fetch the files that are absent, and check their checksums."""
+    for card in list(map(load_card, names)):
+        for source in fetch(card, split):
+            print(source)
+        for name, state in checks.states(card).items():
+            print(f"{card.name}{name and f':{name}'}: {state}")
+        print(f"Licence: {card.licence}")
+
+
+@command.command()
+def verify(
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="[NAME|FOLDER]...", help="[default: all that are here]")
+    ] = None,
+) -> None:
+    """Check checksums, labels and images. The exit status is 1 if a copy is damaged or incomplete."""
+    sound = True
+    for name in names or [name for name in card_names() if checks.present(load_card(name))]:
+        for finding in checks.verify(name):
+            print(f"{_MARKS[finding.sound]:<6}{finding.subject}: {finding.verdict}")
+            sound &= finding.sound is not False
+    raise typer.Exit(0 if sound else 1)
+
+
+@command.command()
+def overlap(first: SplitName, second: SplitName, as_json: AsJson = False) -> None:
+    """Find the photos that two splits share, even when resized or turned."""
+    a, b = _load(first), _load(second)
+    same = (a.split, a.samples[0].source) == (b.split, b.samples[0].source) and a.truth.ids == b.truth.ids
+    pairs, problems = shared_photos(a.samples, a.samples if same else b.samples)
+    for problem in problems:
+        print(f"warning: not compared: {problem}", file=sys.stderr)
+    if as_json:
+        images = [len(a.samples), len(b.samples)]
+        print(json.dumps({"images": images, "pairs": [pair._asdict() for pair in pairs]}))
+    else:
+        for pair in pairs:
+            print(f"{pair.first}  {pair.second}  similarity {pair.similarity:.2f}")
+        sides = [f"{d.name}:{d.split} ({len(d.samples)} of {d.expected} images)" for d in (a, b)]
+        print(f"{len(pairs)} shared photo{'s' * (len(pairs) != 1)} between {sides[0]} and {sides[1]}")
+    raise typer.Exit(1 if problems else 0)
+
+
+def _load(name: str) -> Dataset:
+    dataset, colon, split = name.rpartition(":")
+    return load_dataset(dataset, split) if colon and split.isidentifier() else load_dataset(name)
