@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,12 +15,20 @@ from numpy.typing import NDArray
 from onnxruntime import quantization
 from torch import nn
 
+CALIBRATION_BATCH = 32
 SMALL_TENSOR = 256
 """Biases and constants up to this size keep their precision."""
 
 
-def export(network: nn.Module, examples: Mapping[str, NDArray], path: Path, int8: bool = False) -> Path:
-    """`examples` holds the inputs by name, in order, one row a sample; the file takes any number of rows.
+def export(
+    network: nn.Module,
+    examples: Mapping[str, NDArray],
+    path: Path,
+    int8: bool = False,
+    free_axes: Sequence[int] = (),
+) -> Path:
+    """`examples` holds the inputs by name, in order, one row a sample; the file takes any number of rows,
+    and any length along `free_axes`.
 
     Weights are stored as float16 and computed with as float32. With `int8` the convolutions and dense layers
     also compute in 8 bits, over the ranges that the examples reach: give a few hundred real ones.
@@ -33,7 +41,9 @@ def export(network: nn.Module, examples: Mapping[str, NDArray], path: Path, int8
             buffer,  # type: ignore[arg-type]
             input_names=list(examples),
             output_names=["output"],
-            dynamic_axes={name: {0: "rows"} for name in [*examples, "output"]},
+            dynamic_axes={
+                name: {axis: f"{name}_{axis}" for axis in (0, *free_axes)} for name in [*examples, "output"]
+            },
             opset_version=18,
             dynamo=False,  # The tracer takes a tenth of the time, and needs no onnxscript.
         )
@@ -55,7 +65,10 @@ def _stored_as_float16(model: onnx.ModelProto) -> onnx.ModelProto:
 
 class _Calibration(quantization.CalibrationDataReader):
     def __init__(self, examples: Mapping[str, NDArray]) -> None:
-        self.batches = iter([dict(examples)])
+        self.batches = (
+            {name: rows[start : start + CALIBRATION_BATCH] for name, rows in examples.items()}
+            for start in range(0, len(next(iter(examples.values()))), CALIBRATION_BATCH)
+        )
 
     def get_next(self) -> dict[str, NDArray] | None:
         return next(self.batches, None)
@@ -69,7 +82,7 @@ def _quantised(model: onnx.ModelProto, examples: Mapping[str, NDArray]) -> onnx.
             exact,
             quantised,
             _Calibration(examples),
-            op_types_to_quantize=["Conv", "Gemm", "MaxPool", "Relu"],
+            op_types_to_quantize=["Conv", "Gemm", "MaxPool", "Relu", "Add", "Resize"],
             per_channel=True,
             reduce_range=True,  # Full 8-bit weights overflow on processors without VNNI.
             activation_type=quantization.QuantType.QUInt8,

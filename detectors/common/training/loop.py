@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Literal, TypeVar
 
 import numpy as np
@@ -52,10 +53,20 @@ def fit(
     resident = [torch.as_tensor(column, device=device) for column in columns]
     shares = None if chances is None else chances.astype(np.float64) / chances.sum(dtype=np.float64)
     draws = np.random.default_rng(seed).choice(len(columns[0]), (solver.steps, solver.batch), p=shares)
+    batches = ([column[rows] for column in resident] for rows in torch.as_tensor(draws, device=device))
+    optimise(network, batches, loss, solver)
+    return network.cpu().eval()
+
+
+def optimise(
+    network: nn.Module, batches: Iterable[Sequence[Tensor]], loss: Callable[..., Tensor], solver: Solver
+) -> None:
+    """Takes the solver's steps, one a batch, on the device that holds the network."""
+    device = next(network.parameters()).device
     optimiser, schedule = _optimiser(network, solver, fused=device.type == "cuda")
     interval, running = max(1, solver.steps // REPORTS), torch.zeros((), device=device)
-    for step, rows in enumerate(torch.as_tensor(draws, device=device), start=1):
-        value = loss(network, *(column[rows] for column in resident))
+    for step, batch in enumerate(islice(batches, solver.steps), start=1):
+        value = loss(network, *(column.to(device, non_blocking=True) for column in batch))
         optimiser.zero_grad()
         value.backward()
         optimiser.step()
@@ -64,7 +75,6 @@ def fit(
         if step % interval == 0:
             log.info("step %d of %d: loss %.4f", step, solver.steps, running.item() / interval)
             running.zero_()
-    return network.cpu().eval()
 
 
 @torch.no_grad()
