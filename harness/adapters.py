@@ -10,44 +10,14 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import PIL.Image
 from pydantic import create_model
 
 from harness.api import Detector, Image, Settings
-from harness.boxes import Boxes, Detections
+from harness.arrays import as_boxes
+from harness.boxes import Detections
 from harness.errors import InputError
-
-
-def as_detections(found: Any) -> Detections:
-    """What a detector returned, checked: `Boxes`, or rows of coordinates, each perhaps with a confidence."""
-    boxes = found if isinstance(found, Boxes) else _from_rows(found)
-    if boxes.confidences is not None and boxes.confidences.shape != (len(boxes),):
-        raise ValueError(f"returned {boxes.confidences.size} confidences for {len(boxes)} boxes")
-    if not np.isfinite(
-        np.append(boxes.vertices, [] if boxes.confidences is None else boxes.confidences)
-    ).all():
-        raise ValueError("returned NaN or infinity")
-    if (np.diff(boxes.starts) < 3).any():
-        raise ValueError("returned an outline of fewer than three points")
-    return Boxes.from_rectangles(boxes.bounds, boxes.confidences) if boxes.rectangular else boxes
-
-
-def _from_rows(found: Any) -> Boxes:
-    try:
-        rows = [np.asarray(row, dtype=np.float64).ravel() for row in found]
-    except (TypeError, ValueError):
-        raise ValueError(f"returned {found!r:.80}, which is not a list of boxes") from None
-    if any(len(row) < 4 for row in rows) or len({(len(row) < 6, len(row) % 2) for row in rows}) > 1:
-        raise ValueError(
-            "returned rows that are not all `left, top, right, bottom` or all `x1, y1, x2, y2, x3, y3...`, "
-            "with a confidence after each or none"
-        )
-    confidences = [row[-1] for row in rows if len(row) % 2] or None
-    outlines = [row[: len(row) // 2 * 2] for row in rows]
-    if all(len(outline) == 4 for outline in outlines):
-        return Boxes.from_rectangles(outlines, confidences)
-    return Boxes.from_polygons(outlines, confidences)
+from harness.formats import read_boxes
 
 
 def function_detector(function: Callable[..., Any]) -> type[Detector[Any]]:
@@ -62,10 +32,15 @@ def function_detector(function: Callable[..., Any]) -> type[Detector[Any]]:
             )
 
     class FunctionDetector(Detector[Settings]):
+        __doc__ = function.__doc__
         settings_type = create_model("FunctionSettings", __base__=Settings, **fields)
 
         def detect(self, image: Image) -> Detections:
-            return as_detections(function(image, **dict(self.settings)))
+            found = function(image, **dict(self.settings))
+            try:
+                return as_boxes(found)
+            except (TypeError, ValueError) as error:
+                raise ValueError(f"returned {found!r:.60}, which is not boxes: {error}") from None
 
     return FunctionDetector
 
@@ -96,14 +71,19 @@ class Command(Detector[CommandSettings]):
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "image.png")
             PIL.Image.fromarray(image).save(path, compress_level=0)
-            printed = output_of([part.replace("{image}", str(path)) for part in self.settings.arguments])
-        return as_detections(line.replace(",", " ").split() for line in printed.splitlines() if line.strip())
+            printed = Path(folder, "output.txt")
+            arguments = [part.replace("{image}", str(path)) for part in self.settings.arguments]
+            printed.write_bytes(output_of(arguments))
+            try:
+                return read_boxes(printed, "detections").boxes.boxes
+            except InputError as error:
+                raise ValueError(error) from None  # Bad output costs this image, not the run.
 
 
-def output_of(arguments: list[str], given: bytes = b"") -> str:
+def output_of(arguments: list[str], given: bytes = b"") -> bytes:
     """What a program prints; if it fails, an error with its last words."""
     done = subprocess.run(arguments, input=given, capture_output=True, check=False)
     if done.returncode:
         last_line = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         raise RuntimeError(f"{Path(arguments[0]).name} exited with status {done.returncode}: {last_line}")
-    return done.stdout.decode("utf-8-sig", errors="replace")
+    return done.stdout

@@ -7,7 +7,7 @@ that a board can open a thousand records at once.
 from __future__ import annotations
 
 from datetime import UTC, datetime
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,7 +23,10 @@ from pydantic import (
     model_validator,
 )
 
-from harness.boxes import Boxes, BoxesByImage
+from harness.boxes import Boxes, BoxesByImage, offsets
+
+if TYPE_CHECKING:
+    from harness.protocols import Scoring
 
 VERSION = 1
 
@@ -116,6 +119,15 @@ class Scores(_Part):
     """By match kind."""
     flat_credits: Numbers
 
+    @classmethod
+    def of(cls, scoring: Scoring) -> Scores:
+        return cls(
+            **scoring.scores,
+            thresholds=dict(scoring.thresholds),
+            counts=scoring.counts,
+            flat_credits=scoring.credits.ravel(),
+        )
+
     @property
     def credits(self) -> NDArray[np.float64]:
         """For each image: recall credit, recall denominator, precision credit, precision denominator."""
@@ -155,7 +167,7 @@ class StoredDetections(_Part):
     def boxes(self) -> Boxes:
         if self.corners is None:
             return Boxes.from_rectangles(self.coordinates, self.confidences)
-        return Boxes(self.coordinates.reshape(-1, 2), _starts(self.corners), False, None, self.confidences)
+        return Boxes(self.coordinates.reshape(-1, 2), offsets(self.corners), False, None, self.confidences)
 
     @model_validator(mode="after")
     def _lengths_agree(self) -> Self:
@@ -193,7 +205,7 @@ class RunRecord(_Part):
     def detections(self) -> BoxesByImage:
         if self.found is None:
             return BoxesByImage.of({})
-        return BoxesByImage(self.ids, self.found.boxes(), _starts(self.found.per_image))
+        return BoxesByImage(self.ids, self.found.boxes(), offsets(self.found.per_image))
 
     @model_validator(mode="after")
     def _columns_agree(self) -> Self:
@@ -208,7 +220,3 @@ class RunRecord(_Part):
         if set(lengths) != {len(self.ids)}:
             raise ValueError("the columns disagree on the number of images")
         return self
-
-
-def _starts(counts: NDArray[np.int64]) -> NDArray[np.intp]:
-    return np.concatenate([[0], counts.cumsum()])

@@ -1,0 +1,1 @@
+"""Other people's detectors, run as they ship, for comparison."""

@@ -1,0 +1,34 @@
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from harness.api import Trainable, Training
+from harness.cli import options
+from harness.errors import InputError
+from harness.registry import choose, needing_extras
+
+
+def command(
+    detector: Annotated[str, Argument(metavar="NAME[:VARIANT]", help="The detector, from `list`.")],
+    seed: Annotated[int | None, Option(metavar="N", min=0, help="The same as --set seed=N.")] = None,
+    assignments: options.Assignments = None,
+    out: Annotated[Path, Option(metavar="DIR", file_okay=False, help="Where to write.")] = Path("weights"),
+    folds: Annotated[
+        bool, Option("--folds", help="Also train a model without each validation fold.")
+    ] = False,
+    part: Annotated[list[str] | None, Option(help="Train only this part. May be repeated.")] = None,
+) -> None:
+    """Rebuild the weights that a detector's settings use, from the training data."""
+    choice = choose(detector)
+    if not issubclass(choice.kind, Trainable):
+        raise InputError(f"{choice.name} cannot be trained here: it has no `train` method")
+    trainee = choice.build(options.overrides(assignments) | ({} if seed is None else {"seed": seed}))
+    assert isinstance(trainee, Trainable)
+    out.mkdir(parents=True, exist_ok=True)
+    with needing_extras(f"training {choice.name}", "train"):
+        written = trainee.train(Training(out, folds, part or ()))
+    for path in written:
+        print(f"wrote {path}")
+    print(f"To use these weights: export HARNESS_WEIGHTS={shlex.quote(str(out.resolve()))}")

@@ -1,0 +1,95 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image, ImageColor
+
+import harness
+from harness import records
+from harness.errors import InputError
+from harness.overlays import COLOURS, overlay_paths
+from harness.protocols import Match
+
+
+def test_json_is_alone_on_standard_output_and_agrees_with_the_record(project):
+    (project.folder / "photos/img_6.png").unlink()
+    status, out, err = project.cli(
+        *("run", "--detector", "toys:detect", "--dataset", str(project.folder / "photos"), "--json"),
+        *("--set", "margin=60", "--protocol", "icdar13", "--protocol", "iou", "--threshold", "iou.iou=0.7"),
+    )
+    report = json.loads(out)
+    record = records.load(report["record"])
+    assert (status, report["images"], report["expected"], report["failed"]) == (0, 5, 6, 0)
+    assert "5 of 6" in err
+    assert {name: scores["hmean"] for name, scores in report["scores"].items()} == {"icdar13": 1, "iou": 0}
+    assert report["seconds_per_image"] == record.seconds_per_image > 0
+    assert record.detector.label == "toys:detect margin=60"
+    assert record.scores["iou"].thresholds["iou"] == 0.7
+    assert record.detections()["img_2"].bounds.tolist() == [[12, 20, 171, 39]]
+    assert str(project.folder) not in Path(report["record"]).read_text()
+    assert not list(project.folder.glob("results/.unfinished/*"))
+
+
+def test_summary_marks_limited_and_contaminated_runs_and_overlays_are_drawn(project):
+    status, out, _ = project.cli(
+        "run", "--detector", "toys:Bars:seeded", "--dataset", "photos", "--limit", "2", "--overlays", "drawn"
+    )
+    assert status == 0
+    for expected in "toys:Bars:seeded on photos:test: 2 of 6 images (limited)", "Contaminated", "one-to-one":
+        assert expected in out
+    drawn = np.asarray(Image.open("drawn/img_1.overlay.jpg"), int)
+    assert np.abs(drawn - ImageColor.getrgb(COLOURS[Match.ONE_TO_ONE])).sum(axis=2)[15:45].min() < 60
+
+
+def test_python_chooses_images_by_id_and_need_write_nothing(project):
+    result = harness.run("toys:detect", "photos", ids=["img_5", "img_2"], results_dir=None, workers=1)
+    assert (result.record.ids, result.path, project.calls()) == (["img_2", "img_5"], None, [2, 5])
+    assert result.scorings["iou"].hmean == 1
+    assert not Path("results").exists()
+    with pytest.raises(InputError, match="img_9"):
+        harness.run("toys:detect", "photos", ids=["img_9"])
+
+
+def test_detections_do_not_depend_on_the_workers(project):
+    one, three = (project.run("toys:jitter", "--workers", workers) for workers in "13")
+    assert one.found == three.found
+    assert (one.environment.workers, three.environment.workers) == (1, 3)
+
+
+def test_workers_share_the_cores(project, monkeypatch):
+    pytest.importorskip("cv2")
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    monkeypatch.setattr("harness.runner.pool.usable_cores", lambda: 2)
+    project.run("toys:threads", "--workers", "2")
+    assert set(project.calls()) == {1}
+
+
+def test_a_classification_task_goes_through_the_same_runner(project):
+    project.register("harness.tasks", "shades", "toys:Shades")
+    status, out, _ = project.cli("run", "--detector", "toys:Bars", "--dataset", "shades", "--json")
+    report = json.loads(out)
+    scores, record = report["scores"]["patch"], records.load(report["record"])
+    assert (status, scores["accuracy"], scores["balanced_accuracy"]) == (0, 0.9, 0.75)
+    assert scores["confusion"] == record.classification.confusions.sum(axis=0).tolist() == [[16, 0], [2, 2]]
+    assert (record.dataset.label, record.detector.settings["margin"]) == ("shades:by_image", 1)
+
+
+def test_detect_turns_photos_upright_and_survives_a_bad_one(project):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    Image.open("photos/img_1.png").transpose(Image.Transpose.ROTATE_90).save("café.png", exif=exif)
+    Path("broken.jpg").write_text("not a photo")
+    status, out, err = project.cli("detect", "café.png", "broken.jpg", "--detector", "toys:detect", "--json")
+    good, bad = json.loads(out)["images"]
+    assert (status, good["boxes"]) == (1, [[11, 20, 110, 39, 1 / 3]])
+    assert Image.open(good["overlay"]).size == (201, 80)
+    assert "not an image" in bad["failure"] and "broken.jpg failed" in err
+
+
+def test_names_never_become_paths(tmp_path):
+    paths = overlay_paths(tmp_path, ["../../x", "x", "X", "x-2", "/etc/passwd", "", "日本", "a" * 999])
+    assert len({path.name.lower() for path in paths}) == 8
+    for path in paths:
+        path.touch()
+    assert set(tmp_path.iterdir()) == set(paths)
