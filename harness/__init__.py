@@ -4,15 +4,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from harness.boxes import Boxes, Detections
     from harness.errors import InputError
     from harness.evaluation import Accumulator, evaluate
     from harness.runner.single import run
 
-__all__ = ["Accumulator", "InputError", "evaluate", "run"]
+__all__ = ["Accumulator", "Boxes", "Detections", "InputError", "evaluate", "run"]
 
 # Imported on first use, so that each command loads only what it needs.
 _HOMES = {
     "Accumulator": "evaluation",
+    "Boxes": "boxes",
+    "Detections": "boxes",
     "InputError": "errors",
     "evaluate": "evaluation",
     "run": "runner.single",

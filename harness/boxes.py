@@ -148,6 +148,10 @@ class BoxesByImage(Mapping[str, Boxes]):
         """The position of each box's image."""
         return np.repeat(np.arange(len(self)), np.diff(self.starts))
 
+    def totals(self, values: Floats | Flags) -> Floats:
+        """Of one value a box, for each image."""
+        return np.bincount(self.images, values, len(self)).astype(np.float64)
+
     def between(self, first: int, stop: int) -> BoxesByImage:
         starts = self.starts[first : stop + 1]
         return BoxesByImage(

@@ -9,9 +9,11 @@ from numpy.typing import ArrayLike
 
 from harness import statistics
 from harness.protocols import Scoring
+from harness.protocols.curves import MOVED, STEPS, Curves
 from harness.statistics import Interval
 
 _COUNTS = ("one_to_one", "one_to_many", "many_to_one", "missed", "false", "ignored", "duplicates")
+_PERCENT = "% (95% interval)"
 _SHORT = {"precision": "P", "recall": "R", "hmean": "F", "average_precision": "AP"}
 
 
@@ -19,7 +21,7 @@ def format_scores(scorings: Mapping[str, Scoring], explain: bool = False) -> str
     """`explain` adds the points lost to each cause, and recall by text height."""
     shown = list(scorings.values())
     names = [name for name in _SHORT if any(name in scoring.scores for scoring in shown)]
-    scores = [["% (95% interval)", *(_SHORT[name] for name in names)]]
+    scores = [[_PERCENT, *(_SHORT[name] for name in names)]]
     counts = [["matches", *(name.replace("_", "-") for name in _COUNTS)]]
     for scoring in shown:
         figures = (with_interval(value, scoring.intervals[name]) for name, value in scoring.scores.items())
@@ -61,11 +63,27 @@ def scores_as_data(scorings: Mapping[str, Scoring]) -> dict[str, dict[str, Any]]
     }
 
 
+def format_curves(curves: Curves) -> str:
+    rows = [["wolf threshold", *(f"{name} by {what}" for what in MOVED for name in "PR")]]
+    for step, points in zip(STEPS, curves.points.swapaxes(0, 1), strict=True):
+        rows.append([f"{step:.2f}", *(f"{100 * value:.2f}" for value in points.ravel())])
+    single = [with_interval(value, curves.intervals[name]) for name, value in curves.scores.items()]
+    return f"{table(rows)}\n\n{table([[_PERCENT, *'PRF'], ['wolf, over all thresholds', *single]])}"
+
+
+def curves_as_data(curves: Curves) -> dict[str, Any]:
+    lines = {
+        moved: {"precision": points[:, 0].tolist(), "recall": points[:, 1].tolist()}
+        for moved, points in zip(MOVED, curves.points, strict=True)
+    }
+    return {**curves.scores, "intervals": curves.intervals, "thresholds": STEPS, **lines}
+
+
 def format_confusions(protocol: str, classes: Sequence[str], confusions: ArrayLike) -> str:
     """The summary of a classification task, from one confusion matrix an image."""
     scores, intervals = statistics.scores(confusions), statistics.intervals(confusions)
     figures = [
-        ["% (95% interval)", *(name.replace("_", " ") for name in scores)],
+        [_PERCENT, *(name.replace("_", " ") for name in scores)],
         [protocol, *(with_interval(value, intervals[name]) for name, value in scores.items())],
     ]
     totals = np.sum(confusions, axis=0).tolist()

@@ -21,6 +21,7 @@ __all__ = [
     "Outcomes",
     "Scoring",
     "align",
+    "default_protocols",
     "protocol_label",
     "resolve_thresholds",
     "score",
@@ -52,10 +53,12 @@ def score(
         if PROTOCOLS[name].on_characters:
             _check_characters(name, words.boxes, found.boxes)
     parts: dict[str, tuple[list[_Part], list[_Part]]] = {name: ([], []) for name in settings}
+    duplicates = dict.fromkeys(settings, 0)
     for batch in batches(words, found):
         for name, (word_parts, detection_parts) in parts.items():
             matches = PROTOCOLS[name].match(batch, settings[name])
-            word_causes, detection_causes = diagnose(batch, matches)
+            word_causes, detection_causes, repeats = diagnose(batch, matches)
+            duplicates[name] += repeats
             word_parts.append((matches.words, word_causes))
             detection_parts.append((matches.detections, detection_causes))
     answered = np.fromiter(map(set(detections).__contains__, words.ids), bool)
@@ -68,12 +71,19 @@ def score(
             _join(word_parts, words),
             _join(detection_parts, found),
             answered,
+            duplicates[name],
             [f"{name} scored the outlines' bounding rectangles"]
             if reshaped and PROTOCOLS[name].on_bounds
             else [],
         )
         for name, (word_parts, detection_parts) in parts.items()
     }
+
+
+def default_protocols(truth: BoxesByImage, first: str | None = None) -> list[str]:
+    """A data set's own protocol, then the usual ones for its kind of labels."""
+    usual = ["icdar13", "deteval", "wolf", "iou"] if truth.boxes.rectangular else ["iou"]
+    return list(dict.fromkeys([first, *usual] if first else usual))
 
 
 def resolve_thresholds(
@@ -88,7 +98,7 @@ def resolve_thresholds(
     valid = {form for name in settings for key in settings[name] for form in (key, f"{name}.{key}")}
     for key, value in sorted((changes or {}).items(), key=lambda change: "." in change[0]):
         if key not in valid:
-            raise unknown_name(f"threshold of {' or '.join(settings)}:", key, valid)
+            raise unknown_name("threshold for the chosen protocols", key, valid)
         if not 0 < value <= 1:
             raise InputError(f"threshold {key} must be above 0 and at most 1, not {value}")
         only, _, threshold = key.rpartition(".")

@@ -29,8 +29,11 @@ class Cause(IntEnum):
         return self.name.lower().replace("_", " ")
 
 
-def diagnose(batch: Batch, matches: Matches) -> tuple[NDArray[np.int8], NDArray[np.int8]]:
-    """The causes of the words and of the detections. docs/evaluate.md states the rules."""
+def diagnose(batch: Batch, matches: Matches) -> tuple[NDArray[np.int8], NDArray[np.int8], int]:
+    """The causes of the words and of the detections, and how many detections only repeat another.
+
+    docs/evaluate.md states the rules.
+    """
     words, detections, every = matches.words, matches.detections, matches.overlaps
     pairs = every.where(
         ~batch.words.dont_care[every.word] & ((every.cover >= _GRAZE) | (every.fill >= _MOST))
@@ -69,7 +72,7 @@ def diagnose(batch: Batch, matches: Matches) -> tuple[NDArray[np.int8], NDArray[
     word_causes[word[is_lead]], detection_causes[detection[is_main]] = causes[is_lead], causes[is_main]
     word_causes[words.credits >= words.weights] = Cause.NONE
     detection_causes[detections.credits >= detections.weights] = Cause.NONE
-    return word_causes, detection_causes
+    return word_causes, detection_causes, int(duplicate.sum())
 
 
 def _best(owners: Indices, merits: Floats, count: int) -> Indices:

@@ -7,7 +7,7 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.boxes import Flags, Floats
+from harness.boxes import BoxesByImage, Flags, Floats
 from harness.geometry.overlaps import Batch, Overlaps
 
 Thresholds = Mapping[str, float]
@@ -46,6 +46,14 @@ class Verdicts:
 
     def award(self, boxes: NDArray[np.intp] | list[int], kind: Match, credit: float = 1.0) -> None:
         self.kinds[boxes], self.credits[boxes] = kind, credit
+
+
+def credit_rows(words: Verdicts, truth: BoxesByImage, detections: Verdicts, found: BoxesByImage) -> Floats:
+    """A row an image: recall credit, recall denominator, precision credit, precision denominator."""
+    sides = (words, truth), (detections, found)
+    return np.column_stack(
+        [boxes.totals(each) for side, boxes in sides for each in (side.credits, side.weights)]
+    )
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from harness.boxes import BoxesByImage, Flags, Floats
 from harness.geometry.outlines import perimeters, ratio, signed_areas
 from harness.protocols.causes import Cause
 from harness.protocols.iou import average_precision_credits
-from harness.protocols.matches import Match, Thresholds, Verdicts
+from harness.protocols.matches import Match, Thresholds, Verdicts, credit_rows
 
 HEIGHT_STEPS = (16, 32, 64, 128)
 
@@ -33,15 +33,12 @@ class Outcomes(Verdicts):
         image = self.boxes.between(position, position + 1)
         return Outcomes(self.kinds[own], self.credits[own], self.weights[own], self.causes[own], image)
 
-    def per_image(self, values: Floats | Flags) -> Floats:
-        return np.bincount(self.boxes.images, values, len(self.boxes)).astype(np.float64)
-
     def count(self, kind: Match) -> int:
         return int(np.count_nonzero(self.kinds == kind))
 
     def lost_per_image(self, cause: Cause) -> Floats:
         """In boxes, or in characters under `cleval`."""
-        return self.per_image((self.weights - self.credits) * (self.causes == cause))
+        return self.boxes.totals((self.weights - self.credits) * (self.causes == cause))
 
     def losses(self) -> dict[str, float]:
         """The share of the score lost to each cause. With any box to count, they add up to 1 - score."""
@@ -67,6 +64,8 @@ class Scoring:
     detections: Outcomes
     answered: Flags
     """Whether each image was among the detections at all, even with no boxes."""
+    duplicates: int
+    """Detections that only repeat another of the same word."""
     notes: Sequence[str] = ()
 
     @property
@@ -76,10 +75,7 @@ class Scoring:
     @cached_property
     def credits(self) -> Floats:
         """A row an image: recall credit, recall denominator, precision credit, precision denominator."""
-        sides = self.words, self.detections
-        return np.column_stack(
-            [side.per_image(values) for side in sides for values in (side.credits, side.weights)]
-        )
+        return credit_rows(self.words, self.words.boxes, self.detections, self.detections.boxes)
 
     @cached_property
     def _rows(self) -> Floats:
@@ -89,7 +85,7 @@ class Scoring:
             return self.credits
         counted, parts = found.kinds != Match.IGNORED, np.zeros(len(confidences))
         parts[counted] = average_precision_credits(found.credits[counted] > 0, confidences[counted])
-        return np.column_stack([self.credits, found.per_image(parts)])
+        return np.column_stack([self.credits, found.boxes.totals(parts)])
 
     @cached_property
     def scores(self) -> dict[str, float]:
@@ -128,7 +124,7 @@ class Scoring:
             "missed": words.count(Match.MISSED),
             "false": detections.count(Match.FALSE),
             "ignored": detections.count(Match.IGNORED),
-            "duplicates": int(np.count_nonzero(detections.causes == Cause.DUPLICATE)),
+            "duplicates": self.duplicates,
         }
 
     def per_image(self) -> Floats:

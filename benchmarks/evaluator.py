@@ -1,0 +1,206 @@
+"""Times `evaluate` as a whole process, beside the competition's scripts and CLEval, and compares scores.
+
+    python benchmarks/evaluator.py --scripts FOLDER --peer-python PYTHON [--quick]
+
+docs/evaluate.md says how to set the peers up. Without them, only `evaluate` is timed.
+"""
+
+import argparse
+import json
+import os
+import random
+import re
+import subprocess
+import sys
+import tempfile
+import time
+import zipfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import cos, sin
+from pathlib import Path
+
+SCRIPTS = {"icdar13": "icdar2013.py", "deteval": "deteval.py", "iou": "iou.py"}
+# CLEval's package imports torch for a class that its command never uses. Leaving that out favours it.
+CLEVAL = (
+    "import sys, types; sys.modules['cleval.torchmetric'] = types.SimpleNamespace(CLEvalMetric=None); "
+    "from cleval.main import main; main()"
+)
+TOLERANCE = 1e-9
+
+Box = tuple[float, float, float, float, float]
+"""Centre x and y, width, height, angle."""
+
+
+@dataclass(frozen=True)
+class Workload:
+    images: int
+    shape: str = "rectangles"
+    words: int = 0
+    """An image; 0 for a few, as in photos."""
+    detections: int = 0
+
+    def __str__(self) -> str:
+        crowd = f", {self.words:,} words and {self.detections:,} detections" if self.words else ""
+        return f"{self.images:,} image{'s' * (self.images > 1)}{crowd}, {self.shape}"
+
+
+@dataclass(frozen=True)
+class Case:
+    workload: Workload
+    protocol: str
+    has_peer: bool = True
+    quick: bool = True
+
+
+CASES = [
+    Case(Workload(233), "icdar13"),
+    Case(Workload(233), "deteval"),
+    Case(Workload(233), "iou"),
+    Case(Workload(10_000), "icdar13"),
+    Case(Workload(10_000), "deteval", quick=False),
+    Case(Workload(10_000), "iou"),
+    Case(Workload(10_000, "quadrilaterals"), "iou"),
+    Case(Workload(10_000, "quadrilaterals"), "cleval"),
+    Case(Workload(10_000, "quadrilaterals"), "tedeval", has_peer=False),
+    Case(Workload(5, words=100, detections=1000), "icdar13"),
+    Case(Workload(5, words=100, detections=1000), "deteval", quick=False),
+    Case(Workload(5, words=100, detections=1000), "iou"),
+    Case(Workload(100_000), "icdar13", has_peer=False),
+    Case(Workload(100_000, "quadrilaterals"), "iou", has_peer=False, quick=False),
+    Case(Workload(1, words=20_000, detections=20_000), "deteval", has_peer=False),
+]
+
+
+@dataclass(frozen=True)
+class Measurement:
+    seconds: float
+    megabytes: float
+    output: str
+
+
+def write(workload: Workload, folder: Path) -> None:
+    rng = random.Random(0)
+    with (
+        zipfile.ZipFile(folder / "gt.zip", "w", zipfile.ZIP_DEFLATED) as truth,
+        zipfile.ZipFile(folder / "det.zip", "w", zipfile.ZIP_DEFLATED) as results,
+    ):
+        for image in range(1, workload.images + 1):
+            words, detections = scene(workload, rng)
+            texts = ["###" if rng.random() < 0.1 else "x" * rng.randint(2, 10) for _ in words]
+            labels = (
+                f"{line(word, workload.shape)},{text}\n" for word, text in zip(words, texts, strict=True)
+            )
+            truth.writestr(f"gt_img_{image}.txt", "".join(labels))
+            results.writestr(
+                f"res_img_{image}.txt", "".join(f"{line(box, workload.shape)}\n" for box in detections)
+            )
+
+
+def scene(workload: Workload, rng: random.Random) -> tuple[list[Box], list[Box]]:
+    """Words in rows, and detections that fit, split, overreach, miss them or find nothing."""
+    count = workload.words or rng.randint(1, 9)
+    columns, tilt = int(count**0.5) + 1, 0.2 * (workload.shape != "rectangles")
+    centres = [(300.0 + 160 * (i % columns), 200.0 + 60 * (i // columns)) for i in range(count)]
+    words = [(x, y, rng.uniform(60, 155), rng.uniform(14, 50), rng.uniform(-tilt, tilt)) for x, y in centres]
+    detections: list[Box] = []
+    for x, y, width, height, angle in words * (workload.detections // count * 2 or 1):
+        x, y, chance = x + rng.gauss(0, 3), y + rng.gauss(0, 2), rng.random()
+        if chance < 0.65:
+            detections.append((x, y, width * rng.uniform(0.9, 1.15), height * rng.uniform(0.9, 1.2), angle))
+        elif chance < 0.75:
+            detections += [(x + side * width / 4, y, width / 2, height, angle) for side in (-1, 1)]
+        elif chance < 0.82:
+            detections.append((x + 80, y, width + 160, height * 1.2, angle))
+        elif chance < 0.92:
+            detections.append((x + rng.uniform(-80, 80), y + rng.uniform(-60, 60), width, height, angle))
+    return words, detections[: workload.detections or None]
+
+
+def line(box: Box, shape: str) -> str:
+    x, y, width, height, angle = box
+    signs = [(-1, -1), (1, 1)] if shape == "rectangles" else [(-1, -1), (1, -1), (1, 1), (-1, 1)]
+    offsets = [(across * width / 2, down * height / 2) for across, down in signs]
+    c, s = cos(angle), sin(angle)
+    return ",".join(f"{round(x + dx * c - dy * s)},{round(y + dx * s + dy * c)}" for dx, dy in offsets)
+
+
+def measure(command: Sequence[object], folder: Path, clock: str) -> Measurement:
+    with tempfile.TemporaryFile("w+") as output:
+        started = time.perf_counter()
+        process = subprocess.Popen(list(map(str, command)), cwd=folder, stdout=output, stderr=output)
+        _, status, usage = os.wait4(process.pid, 0)
+        wall, process.returncode = time.perf_counter() - started, status
+        output.seek(0)
+        printed = output.read()
+    if status:
+        sys.exit(f"{command} failed:\n{printed}")
+    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return Measurement(wall if clock == "wall" else usage.ru_utime + usage.ru_stime, megabytes, printed)
+
+
+def fastest(command: Sequence[object], folder: Path, clock: str) -> Measurement:
+    """Of up to five runs, or as many as start within five seconds."""
+    runs = [measure(command, folder, clock)]
+    while len(runs) < 5 and sum(run.seconds for run in runs) < 5:
+        runs.append(measure(command, folder, clock))
+    return min(runs, key=lambda run: run.seconds)
+
+
+def peer_command(case: Case, arguments: argparse.Namespace) -> list[object] | None:
+    if case.has_peer and case.protocol == "cleval" and arguments.peer_python:
+        return [arguments.peer_python.absolute(), "-c", CLEVAL, "-g", "gt.zip", "-s", "det.zip", "-o", "out"]
+    if case.has_peer and case.protocol in SCRIPTS and arguments.scripts:
+        settings = json.dumps({"LTRB": case.workload.shape == "rectangles"})
+        python = arguments.peer_python.absolute() if arguments.peer_python else sys.executable
+        script = arguments.scripts.absolute() / SCRIPTS[case.protocol]
+        return [python, script, "-g=gt.zip", "-s=det.zip", f"-p={settings}"]
+    return None
+
+
+def hmean(measurement: Measurement) -> float:
+    """Every program prints its headline F before any other."""
+    found = re.search(r"""hmean["']: ([\d.e-]+)""", measurement.output)
+    return float(found[1]) if found else sys.exit(f"no score in:\n{measurement.output}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--scripts", type=Path, help=f"the folder with {', '.join(SCRIPTS.values())}")
+    parser.add_argument("--peer-python", type=Path, help="a Python with cleval and Polygon3")
+    parser.add_argument("--quick", action="store_true", help="fewer rows: about four minutes")
+    parser.add_argument("--only", default="", metavar="REGEX", help="rows whose 'INPUT PROTOCOL' matches")
+    parser.add_argument("--clock", choices=["wall", "cpu"], default="wall", help="cpu suits a busy machine")
+    arguments = parser.parse_args()
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Installed programs are not compiled at each start.
+
+    print(f"| Input | Protocol | `evaluate`, {arguments.clock} s | MB | Peer, s | Times faster | Same F |")
+    print("|---|---|--:|--:|--:|--:|---|")
+    disagreed = False
+    with tempfile.TemporaryDirectory() as scratch:
+        for case in CASES:
+            if (arguments.quick and not case.quick) or not re.search(
+                arguments.only, f"{case.workload} {case.protocol}"
+            ):
+                continue
+            if not (folder := Path(scratch, str(case.workload))).exists():
+                folder.mkdir()
+                write(case.workload, folder)
+            sides = ["--gt", "gt.zip", "--detections", "det.zip", "--protocol", case.protocol, "--json"]
+            ours = fastest([sys.executable, "-m", "harness", "evaluate", *sides], folder, arguments.clock)
+            own, beside = f"{ours.seconds:.2f} | {ours.megabytes:.0f}", "| | |"
+            if command := peer_command(case, arguments):
+                peer = fastest(command, folder, arguments.clock)
+                same = abs(hmean(peer) - hmean(ours)) <= TOLERANCE
+                disagreed |= not same
+                verdict = "yes" if same else f"no: {hmean(ours)} and {hmean(peer)}"
+                beside = f"{peer.seconds:.2f} | {peer.seconds / ours.seconds:.1f} | {verdict} |"
+            print(
+                f"| {case.workload} | `{case.protocol}` | {own} | {beside}",
+                flush=True,
+            )
+    sys.exit(disagreed)
+
+
+if __name__ == "__main__":
+    main()

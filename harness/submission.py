@@ -1,0 +1,197 @@
+"""What `evaluate` scores: result files or a run record, against a data set or label files."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from harness import limits
+from harness.boxes import BoxesByImage
+from harness.errors import InputError
+from harness.formats import Reading, match_names, read_boxes, read_detections
+from harness.protocols import Scoring, default_protocols, score
+from harness.protocols.matches import Thresholds
+
+if TYPE_CHECKING:
+    from harness.data import Dataset
+    from harness.records import RunRecord
+
+
+@dataclass(frozen=True)
+class Truth:
+    labels: Reading
+    name: str
+    expected: int
+    """The images in a complete copy."""
+    dataset: Dataset | None = None
+
+    @classmethod
+    def of_files(cls, path: Path, format: str | None = None) -> Truth:
+        labels = read_boxes(path, "truth", format)
+        return cls(labels, path.expanduser().resolve().name, len(labels.boxes))
+
+    @classmethod
+    def of_dataset(cls, name: str, split: str | None = None, record: RunRecord | None = None) -> Truth:
+        """Without a split, that of the record which is to be re-scored, if it ran on this data set."""
+        from harness.data import load_dataset
+
+        if record and record.dataset.name in (name, Path(name).resolve().name):
+            split = split or record.dataset.split
+        dataset = load_dataset(name, split)
+        return cls(dataset.labels, dataset.name, dataset.expected, dataset)
+
+
+def record_at(path: Path, format: str | None = None) -> RunRecord | None:
+    """The run record that `path` holds, if that is what it holds."""
+    path = path.expanduser()
+    if format != "record":
+        if path.suffix.lower() != ".json" or not path.is_file():
+            return None
+        limits.check_size(str(path), path.stat().st_size, limits.MAX_FILE_BYTES)
+        if b'"truth_digests"' not in path.read_bytes():
+            return None
+    from harness import records  # Brings in pydantic, which result files don't need.
+
+    record = records.load(path)
+    if record.found is None:
+        raise InputError(f"{path}: this run classified {record.dataset.label}; it has no detections to score")
+    return record
+
+
+@dataclass(frozen=True)
+class Submission:
+    """Detections under the ground truth's image names."""
+
+    truth: Truth
+    found: Reading
+    earlier: RunRecord | None = None
+    """The run that they came from."""
+
+    @classmethod
+    def of_files(cls, path: Path, truth: Truth, format: str | None = None) -> Submission:
+        return cls(truth, read_detections(path, truth.labels, format))
+
+    @classmethod
+    def of_record(cls, record: RunRecord, truth: Truth) -> Submission:
+        words = truth.labels.boxes
+        ids = match_names(record.ids, words.ids, f"the record of {record.dataset.label}")
+        changed = sum(
+            words[name].digest() != old for name, old in zip(ids, record.truth_digests, strict=True)
+        )
+        warning = (
+            f"the ground truth of {changed} of {len(ids)} images differs from that of "
+            f"{record.dataset.label}, on which this run was scored"
+        )
+        found = Reading(replace(record.detections(), ids=ids), "run record", [warning] if changed else [])
+        return cls(truth, found, record)
+
+    @cached_property
+    def words(self) -> BoxesByImage:
+        """Files answer for every labelled image; a run only for those that it was given."""
+        words = self.truth.labels.boxes
+        return words.select(self.found.boxes.ids) if self.earlier else words
+
+    @property
+    def warnings(self) -> list[str]:
+        return [*self.truth.labels.warnings, *self.found.warnings]
+
+    @property
+    def failures(self) -> dict[str, str]:
+        return self.earlier.failures if self.earlier else {}
+
+    @cached_property
+    def caveats(self) -> dict[str, Any]:
+        """What is known against these scores, under the names that a record has for it."""
+        known = self.earlier.dataset.model_dump() if self.earlier else {}
+        if dataset := self.truth.dataset:
+            from harness.data import contamination
+
+            trained_on = self.earlier.detector.training_sets if self.earlier else ()
+            known["contamination"] = contamination(trained_on, dataset.card, dataset.split)
+            known["synthetic"], known["partly_labelled"] = (
+                dataset.card.synthetic,
+                dataset.card.precision_is_lower_bound,
+            )
+        return {
+            key: known[key]
+            for key in ("synthetic", "limited", "partly_labelled", "contamination")
+            if known.get(key)
+        }
+
+    def score(self, protocols: Sequence[str], thresholds: Thresholds | None) -> dict[str, Scoring]:
+        """Unless protocols are named, a record is scored again under its own, with their thresholds."""
+        changes = dict(thresholds or {})
+        if self.earlier and not protocols:
+            protocols = list(self.earlier.scores)
+            for name, scores in self.earlier.scores.items():
+                changes = {
+                    f"{name}.{k}": v for k, v in scores.thresholds.items() if k not in changes
+                } | changes
+        first = self.truth.dataset and self.truth.dataset.card.protocol
+        return score(self.words, self.found.boxes, protocols or default_protocols(self.words, first), changes)
+
+    def heading(self) -> str:
+        images, expected, dataset = len(self.words), self.truth.expected, self.truth.dataset
+        name = f"{dataset.name}:{dataset.split}" if dataset else self.truth.name
+        count = f"{images:,}" if images == expected else f"{images:,} of {expected:,}"
+        marks = "".join(f" ({mark})" for mark in ("synthetic", "limited") if mark in self.caveats)
+        words = int((~self.words.boxes.dont_care).sum())
+        source = f"{self.earlier.detector.label}'s run record" if self.earlier else self.found.layout
+        read = f"Words: {words:,} ({self.truth.labels.layout})."
+        return (
+            f"{name}: {count} images{marks}\n{read} Detections: {len(self.found.boxes.boxes):,} ({source})."
+        )
+
+    def notes(self) -> list[str]:
+        notes = [f"Contaminated: {note}." for note in self.caveats.get("contamination", ())]
+        if "partly_labelled" in self.caveats:
+            notes.append("Note: not all text in these images is labelled, so precision is a lower bound.")
+        if self.failures:
+            notes.append(
+                f"{len(self.failures)} of {len(self.words)} images failed; their words count as missed."
+            )
+        return notes
+
+    def as_data(self) -> dict[str, Any]:
+        return {
+            "images": len(self.words),
+            "expected": self.truth.expected,
+            "failed": len(self.failures),
+            "seconds_per_image": self.earlier and self.earlier.seconds_per_image,
+            "layouts": {"gt": self.truth.labels.layout, "detections": self.found.layout},
+            "warnings": self.warnings,
+            **self.caveats,
+        }
+
+    def save(self, name: str, scorings: Mapping[str, Scoring], folder: Path) -> Path:
+        """A run that is scored again keeps its settings, training sets, times and failures."""
+        from harness import records
+
+        words, earlier, dataset = self.words, self.earlier, self.truth.dataset
+        detector = earlier.detector if earlier else records.DetectorInfo(name=name)
+        if name != detector.label:
+            detector = detector.model_copy(
+                update={"name": name, "variant": None, "base": None, "overrides": {}}
+            )
+        record = records.RunRecord(
+            detector=detector,
+            dataset=records.DatasetInfo(
+                name=self.truth.name,
+                split=dataset and dataset.split,
+                present=earlier.dataset.present if earlier else len(words),
+                expected=self.truth.expected,
+                **self.caveats,
+            ),
+            environment=earlier.environment if earlier else records.current_environment(),
+            seconds_per_image=earlier and earlier.seconds_per_image,
+            seconds=earlier and earlier.seconds,
+            failures=self.failures,
+            scores={protocol: records.Scores.of(scoring) for protocol, scoring in scorings.items()},
+            ids=list(words),
+            truth_digests=[boxes.digest() for boxes in words.values()],
+            found=records.StoredDetections.of(self.found.boxes.select(words.ids)),
+        )
+        return records.save(record, folder)
