@@ -11,6 +11,9 @@ from harness.paths import bundled
 
 T = TypeVar("T")
 
+LOCAL = "-local"
+"""Ends the name of a user's folder that is called like a public data set."""
+
 
 @dataclass(frozen=True)
 class Split:
@@ -116,7 +119,7 @@ def contamination(training_sets: Iterable[str], dataset: str | Card, split: str)
     cards = {name: load_card(name) for name in card_names()}
     if isinstance(dataset, Card):
         cards[dataset.name], dataset = dataset, dataset.name
-    scored = f"{dataset}:{split}"
+    scored = f"{dataset.removesuffix(LOCAL)}:{split}"
     shared = {scored: "the split that is scored"}
     for name, card in cards.items():
         for overlap in card.overlaps:

@@ -52,7 +52,9 @@ def verify(name_or_folder: str) -> Iterator[Finding]:
     for split in card.splits:
         if absent := _absent(card, split):
             # A split that was never fetched is no fault of those that were.
-            yield Finding(f"{card.name}:{split}", str(missing(card, absent)), None if len(absent) == 2 else False)
+            yield Finding(
+                f"{card.name}:{split}", str(missing(card, absent)), None if len(absent) == 2 else False
+            )
         else:
             yield from _verify_split(card.name, split)
 

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from harness.data.cards import Card, Split, card_names, read_card
+from harness.data.cards import LOCAL, Card, Split, card_names, read_card
 from harness.errors import InputError, unknown_name
 from harness.formats.files import Source
-from harness.formats.names import IMAGE_SUFFIXES, some
+from harness.formats.names import IMAGE_SUFFIXES, id_of_label_file, ids_of_images, some
 from harness.formats.read import may_hold_boxes
 
 CARD_FILE = "dataset.toml"
+_MOST_SPLIT_FILES = 6
 _SPLIT = re.compile(r"(?<![a-z])(test|val|train)(?:ing|id|idation)?(?![a-z])")
 _LABEL_FOLDER = re.compile(r"(?<![a-z])(gts?|labels?|ann|annotations?|truth|groundtruth)(?![a-z])")
 _OUTPUT_FOLDER = re.compile(r"(?:^|/)(results?|overlays|detections|predictions|preds?|masks|crop_img)/", re.I)
@@ -26,7 +27,7 @@ def own_card(path: str | Path) -> Card:
     card = read_card(folder / CARD_FILE, name) if (folder / CARD_FILE).is_file() else Card(name)
     if card.name in card_names():
         # Runs on it must not be ranked with those on the public data set.
-        card = replace(card, name=f"{card.name}-local")
+        card = replace(card, name=card.name + LOCAL)
     return card if card.splits else replace(card, splits=_find_splits(folder))
 
 
@@ -57,10 +58,10 @@ def _find_splits(folder: Path) -> dict[str, Split]:
         raise InputError(f"{folder}: no label file (.txt, .xml or .json); {holds}")
 
     # A split is named by a folder, or by a file of its own: `test/`, `ch4_test_gt/`, `train.xml`.
-    few = len(labels) <= 3 and len(labels) < len(images)
+    stems = set(ids_of_images(images))
     by_split: dict[str, list[str]] = {}
     for name in labels:
-        whole_set = few or name.lower().endswith((".xml", ".json"))
+        whole_set = len(labels) <= _MOST_SPLIT_FILES and id_of_label_file(name) not in stems
         by_split.setdefault(_split_of(name if whole_set else _parent(name)), []).append(name)
     splits = {}
     for split in ("test", "val", "train", ""):

@@ -11,8 +11,8 @@ from harness.data.dataset import Sample
 from harness.errors import InputError
 from harness.images import decode_thumbnail
 
-SAME_PHOTO = 0.9
-"""The least correlation between two thumbnails' gradients."""
+SAME_PHOTO = 0.8
+"""The least correlation of two thumbnails' gradients. Copies reach 0.9; other photos stay under 0.6."""
 _SIDE = 32
 _ROWS_AT_ONCE = 512
 

@@ -23,7 +23,7 @@ def read_coco(document: Any, where: str, role: Role) -> Reading:
             if not numbered:
                 raise InputError(f"{place}: no image has the id {key}")
             entries.add_image(key, images.setdefault(key, []))
-        ignored = bool(item.get("iscrowd") or item.get("ignore")) or item.get("legibility") == "illegible"
+        ignored = _flag(item, "iscrowd") or _flag(item, "ignore") or item.get("legibility") == "illegible"
         images[key].append(json_entry(item, place, _outline(item, place), ignored=ignored))
     reading = entries.reading(where, "COCO", role)
     return replace(reading, numbers=dict(zip(images, reading.boxes.ids, strict=True)), numbered=numbered)
@@ -39,6 +39,10 @@ def _key(item: dict[str, Any], name: str, place: str) -> str:
     if item.get(name) is None:
         raise InputError(f"{place}: `{name}` is missing")
     return str(item[name]).removesuffix(".0")
+
+
+def _flag(item: dict[str, Any], name: str) -> bool:
+    return str(item.get(name)).lower() in ("1", "1.0", "true")
 
 
 def _outline(item: dict[str, Any], place: str) -> list[float]:

@@ -9,7 +9,7 @@ from itertools import compress
 import numpy as np
 
 from harness import limits
-from harness.boxes import Flags, Floats, Indices
+from harness.boxes import Flags, Floats, Indices, offsets
 from harness.errors import InputError
 from harness.formats.reading import too_many_boxes
 
@@ -17,7 +17,10 @@ NUMBER = r"[-+]?+(?:(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:[eE][-+]?+[0-9]++)?+|(?i:
 # The first alternative is there for speed alone.
 _COMMA_LINE = re.compile(rf"^((?:[0-9]++,|[ \t\xa0]*+{NUMBER}[ \t\xa0]*+(?:,|$))*+)(.*)", re.M)
 _OTHER_SEPARATORS = [
-    (re.compile(rf'((?:\s*+"?{NUMBER}"?[^\S{separator}]*+(?:{separator}|$))*+)(.*)'), re.compile(separator))
+    (
+        re.compile(rf'((?:\s*+(?:"{NUMBER}"|{NUMBER})[^\S{separator}]*+(?:{separator}|$))*+)(.*)'),
+        re.compile(separator),
+    )
     for separator in (",", ";", "\t", r"\|")
 ] + [(re.compile(rf"\s*+((?:{NUMBER}(?:\s++|$))*+)(.*)"), re.compile(r"\s+"))]
 _COMMA = _OTHER_SEPARATORS[0][1]
@@ -87,8 +90,10 @@ class Lines:
 
     def values(self) -> tuple[Floats, Indices]:
         """Every leading number, and where each line's first is."""
-        joined = ",".join([head.removesuffix(",") for head in self.heads])
-        return np.fromstring(joined, sep=","), np.cumsum(self.numbers) - self.numbers
+        joined = ",".join([head.removesuffix(",") for head in self.heads]).replace("\xa0", " ")
+        whole = not any(mark in joined for mark in ".eEnN")  # Integers parse several times faster.
+        values = np.fromstring(joined, np.int64 if whole else np.float64, sep=",")
+        return values.astype(np.float64, copy=False), offsets(self.numbers)[:-1]
 
     def after(self, index: int, fields: int) -> str:
         """A line as it was written, from this many fields on."""

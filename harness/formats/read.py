@@ -118,7 +118,9 @@ def _read(source: Source, names: Sequence[str], role: Role, format: str | None) 
         return entries.reading(where, container, role)
     if format in ("json", "coco", "record"):
         if len(names) > 1:
-            raise InputError(f"{where}: holds several JSON files ({some(names)}); name one of them")
+            raise InputError(
+                f"{where}: holds several JSON files ({some(names)}); name one COCO file or run record"
+            )
         where = source.describe(names[0])
         document = parse_json(files[0], where)
         if format == "record" or (format == "json" and isinstance(document, dict) and "detector" in document):
@@ -134,9 +136,9 @@ def _format_of(name: str, data: bytes) -> str | None:
     start = data[:200].lstrip(b"\xef\xbb\xbf \t\r\n")
     if name.lower().endswith(".xml") or start.startswith((b"<?xml", b"<tagset")):
         return "tagset"
-    if looks_like_paddle(data):
-        return "paddle"
-    return "json" if name.lower().endswith(".json") or start.startswith((b"{", b"[{")) else None
+    if name.lower().endswith(".json") or start.startswith((b"{", b"[{")):
+        return "json"
+    return "paddle" if looks_like_paddle(data) else None
 
 
 def _read_record(content: bytes, where: str, role: Role) -> Reading:

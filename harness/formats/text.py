@@ -112,8 +112,8 @@ def _require(lines: Lines, shape: str) -> None:
         raise InputError(f"{lines.place(index)}: not UTF-8 text (UTF-16?); save the file as UTF-8")
     if count == 0 and not re.search(r"(?<!\w)\d", line):
         cause = "is not a box; remove any title, header or comment"
-    elif ";" in line and re.search(r"\d,\d", line):
-        cause = "mixes commas and semicolons; write decimals with a point"
+    elif re.match(r'(?:[^"]*[;\t"])?[-\d.\s]*\d[,\s]\d+(?:\.\d+)?[;\t"]', line[:200]):
+        cause = "has a number with a comma or a space in it; write numbers as 1260.5"
     else:
         cause = f"begins with {count} number{'s' * (count != 1)}, and {_NEEDS[shape]}"
     raise InputError(f"{lines.place(index)}: {_excerpt(line)} {cause}")
@@ -125,6 +125,8 @@ def _texts(lines: Lines, widths: Indices) -> list[str]:
         texts[index] = lines.after(index, int(widths[index]))
     if all(map(_MLT_SCRIPT.match, texts)):
         texts = [text.partition(",")[2] for text in texts]
+    if len(texts) > 1 and all(text.endswith(",") for text in texts):  # A spreadsheet's empty last column.
+        texts = [text[:-1] for text in texts]
     return [_unquoted(text) if '"' in text else text for text in texts]
 
 
