@@ -24,7 +24,10 @@ def function_detector(function: Callable[..., Any]) -> type[Detector[Any]]:
     """The function takes the image; its other parameters are the detector's settings."""
     fields: dict[str, Any] = {}
     for parameter in list(inspect.signature(function).parameters.values())[1:]:
-        if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
+        if (
+            parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+            and parameter.name[0] != "_"
+        ):
             default = ... if parameter.default is parameter.empty else parameter.default
             fields[parameter.name] = (
                 type(default) if isinstance(default, bool | str | Path) else Any,

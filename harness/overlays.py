@@ -51,6 +51,10 @@ def draw_matches(
     return _with_legend(canvas, key | {f"{scoring.label}: detections solid, words dashed": "white"})
 
 
+def save(overlay: Image.Image, path: Path) -> None:
+    overlay.save(path, quality=90, subsampling=0)  # Subsampling would wash out the thin lines' colours.
+
+
 def overlay_paths(folder: Path, names: Iterable[str]) -> list[Path]:
     """Distinct files directly in `folder`, whatever the names hold, and never a photo's own name."""
     taken: dict[str, Path] = {}
@@ -69,7 +73,7 @@ def _canvas(image: api.Image, side: int) -> tuple[Image.Image, float]:
 
 def _outline(canvas: Image.Image, outlines: list[tuple[Floats, str]], dashed: bool = False) -> None:
     draw = ImageDraw.Draw(canvas)
-    width = 2 if dashed else max(2, round(max(canvas.size) / 350))
+    width = 2 if dashed else max(3, round(max(canvas.size) / 350))
     for outline, colour in outlines:
         ring = np.vstack([outline, outline[:1]]).clip(-max(canvas.size), 2 * max(canvas.size))
         # A dark rim keeps the line visible on any background.

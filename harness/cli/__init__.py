@@ -19,6 +19,7 @@ COMMANDS = {
     "export": "Write detections as a zip that the competition's scripts accept",
     "data": "List, download, verify and compare data sets",
     "train": "Rebuild a detector's weights",
+    "diagnose": "Measure on validation images at which stage a detector loses its words",
     "list": "List the detectors, their variants and settings, and the data sets",
 }
 

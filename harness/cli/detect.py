@@ -12,7 +12,7 @@ from harness.errors import InputError
 from harness.formats.names import IMAGE_SUFFIXES, natural_order
 from harness.images import read_image
 from harness.limits import MAX_IMAGE_BYTES, check_size
-from harness.overlays import OVERLAY_SUFFIX, draw_boxes, overlay_paths
+from harness.overlays import OVERLAY_SUFFIX, draw_boxes, overlay_paths, save
 from harness.runner.jobs import Job, Outcome, Photo, Recipe
 from harness.runner.plan import describe
 from harness.runner.pool import TIMEOUT, Resources
@@ -41,7 +41,7 @@ def command(
             print(f"{path} failed: {outcome.failure}", file=sys.stderr)
             reports[path] = {"image": str(path), "failure": outcome.failure}
             return
-        draw_boxes(read_image(path, upright=True), outcome.boxes).save(drawings[path], quality=90)
+        save(draw_boxes(read_image(path, upright=True), outcome.boxes), drawings[path])
         found = {"boxes": _rows(outcome.boxes), "seconds": outcome.seconds, "overlay": str(drawings[path])}
         reports[path] = {"image": str(path), **found}
 

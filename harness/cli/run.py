@@ -10,7 +10,7 @@ from typer import Exit, Option
 from harness.cli import options
 from harness.data import load_dataset
 from harness.errors import InputError
-from harness.overlays import draw_matches, overlay_paths
+from harness.overlays import draw_matches, overlay_paths, save
 from harness.protocols import Scoring
 from harness.records import RESULTS
 from harness.records.environment import usable_cores
@@ -72,7 +72,7 @@ def _write_overlays(folder: Path, dataset: str, split: str | None, scoring: Scor
 
     def write(image_id: str, path: Path) -> None:
         with suppress(InputError):  # An unreadable image is already among the failures.
-            draw_matches(samples[image_id].load_image(), scoring, image_id).save(path, quality=90)
+            save(draw_matches(samples[image_id].load_image(), scoring, image_id), path)
 
     with ThreadPoolExecutor(usable_cores()) as threads:
         list(threads.map(write, scoring.ids, overlay_paths(folder, scoring.ids)))

@@ -28,15 +28,18 @@ class Pool:
     executor: Executor
     terms: Terms
     size: Callable[[], int]
-    """Asked again and again, since a cluster may grow."""
+    """Asked once a second, since a cluster may grow."""
 
     def outcomes(self, jobs: Iterable[tuple[Tag, Job]]) -> Iterator[tuple[Tag, list[Outcome]]]:
         """As they finish. Few jobs are read ahead, so memory doesn't grow with the data set."""
         waiting = iter(jobs)
         running: dict[Future[list[Outcome]], Tag] = {}
-        last = time.perf_counter()
+        last = asked = time.perf_counter()
+        size = self.size()
         while True:
-            for tag, job in islice(waiting, max(0, 2 * self.size() - len(running))):
+            if last > asked + 1:
+                size, asked = self.size(), last
+            for tag, job in islice(waiting, max(0, 2 * size - len(running))):
                 running[self.executor.submit(work, self.terms, job)] = tag
             if not running:
                 return

@@ -132,12 +132,15 @@ def _ending(process: subprocess.Popen[bytes]) -> str:
 
 
 _sandboxes: list[Sandbox] = []
+_dismissed: set[str] = set()
 _lock = threading.Lock()
 
 
 def work(terms: Terms, job: Job) -> list[Outcome]:
     """Does the job in an idle worker of this run, or a new one. Local threads and Dask both call this."""
     with _lock:
+        if terms.run in _dismissed:
+            return []
         idle = [each for each in _sandboxes if each.terms == terms and each.idle_since is not None]
         sandbox = idle[0] if idle else Sandbox(terms)
         sandbox.idle_since = None
@@ -151,8 +154,9 @@ def work(terms: Terms, job: Job) -> list[Outcome]:
 
 
 def dismiss(terms: Terms) -> None:
-    """Ends this run's workers, busy or not."""
+    """Ends this run's workers, busy or not. Its jobs that were still queued start no new ones."""
     with _lock:
+        _dismissed.add(terms.run)
         _close([each for each in _sandboxes if each.terms == terms])
 
 

@@ -58,7 +58,7 @@ def test_a_crash_spares_the_other_detectors_and_is_not_finished(project):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("settings =", "setings =", "grid 1: unknown key 'setings'; did you mean settings?"),
+        ("settings =", "setings =", "grid 1: unknown key 'setings'; did you mean settings"),
         ("[0, 1]", "[]", "seed has no values"),
         ("[0, 1]", "[0, 1", "line 5"),
         ("toys:jitter", "toys:jiter", "did you mean jitter"),

@@ -1,0 +1,62 @@
+"""What the runner itself costs, here and through Dask, and whether its memory grows with the data set.
+
+python benchmarks/cluster_overhead.py
+"""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from pathlib import Path
+
+from detectors_speed import harness_json
+from distributed import LocalCluster
+
+from harness.data import load_dataset
+from harness.summary import table
+
+SIZES = (230, 2300)
+WORKERS = 2
+
+
+def make_project(folder: Path) -> None:
+    """A detector that does nothing, and many copies of the demo images."""
+    (folder / "idle.py").write_text("def detect(image):\n    return [[0, 0, 9, 9]] * 5\n")
+    (folder / "photos").mkdir()
+    contents = [sample.read_bytes() for sample in load_dataset("demo").samples]
+    for number in range(max(SIZES)):
+        (folder / f"photos/img_{number}.jpg").write_bytes(contents[number % len(contents)])
+        (folder / f"photos/gt_img_{number}.txt").write_text("0,0,9,9,word\n")
+
+
+def measure(name: str, *where: object) -> list[str]:
+    (few, few_peak), (many, many_peak) = (
+        harness_json("run", "--detector", "idle:detect", "--dataset", "photos", "--limit", size, *where)
+        for size in SIZES
+    )
+    short, long = (report["seconds_per_image"] * report["images"] for report in (few, many))
+    each = (long - short) / (SIZES[1] - SIZES[0])
+    return [
+        name,
+        f"{short - each * SIZES[0]:.2f}",
+        f"{1000 * each:.1f}",
+        f"{few_peak:.0f}",
+        f"{many_peak:.0f}",
+    ]
+
+
+def main() -> None:
+    rows = [[f"{WORKERS} workers", "start, s", "ms an image", *(f"peak MB at {size:,}" for size in SIZES)]]
+    with tempfile.TemporaryDirectory() as scratch:
+        make_project(Path(scratch))
+        os.chdir(scratch)
+        rows.append(measure("local", "--workers", WORKERS))
+        with LocalCluster(
+            n_workers=WORKERS, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+        ) as hub:
+            rows.append(measure("Dask", "--scheduler", hub.scheduler_address))
+    print(table(rows))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,105 @@
+import json
+import pickle
+from contextlib import suppress
+from datetime import timedelta
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from harness import records
+from harness.boxes import Boxes, BoxesByImage
+from harness.errors import InputError
+
+# Written by released versions, and never to be edited: every later version must open them whole.
+FROZEN = Path(__file__).with_name("frozen")
+SAMPLE = FROZEN / "v1-rectangles.json"
+
+
+@pytest.mark.parametrize("kind", ["rectangles", "polygons", "classification"])
+def test_version_1_records_open_whole(kind):
+    path = FROZEN / f"v1-{kind}.json"
+    assert json.loads(records.load(path).model_dump_json()) == json.loads(path.read_text())
+
+
+def test_a_version_1_record_keeps_its_meaning():
+    record = records.load(SAMPLE)
+    assert record.detector.label == "toys:detect margin=60"
+    assert record.detections()["img_3"].bounds.tolist() == [[13, 20, 172, 39]]
+    assert record.detections()["img_3"].confidences.tolist() == [0.2]
+    assert record.scores["icdar13"].credits.tolist() == [[1, 1, 1, 1], [0, 1, 0, 0], [1, 1, 1, 1]]
+    assert list(record.failures) == ["img_2"]
+
+
+numbers = st.floats(-1e9, 1e9)
+polygons = st.lists(st.lists(st.tuples(numbers, numbers), min_size=3, max_size=6), max_size=3)
+
+
+@settings(derandomize=True, deadline=None, max_examples=50)
+@given(st.dictionaries(st.text(), polygons, min_size=1, max_size=4))
+def test_detections_and_names_come_back_exactly(images):
+    found = BoxesByImage.of({name: Boxes.from_polygons(outlines) for name, outlines in images.items()})
+    record = records.RunRecord(
+        detector=records.DetectorInfo(name="any"),
+        dataset=records.DatasetInfo(name="any", present=len(found), expected=len(found)),
+        ids=list(found),
+        truth_digests=[""] * len(found),
+        found=records.StoredDetections.of(found),
+    )
+    back = records.parse(record.model_dump_json().encode(), "record").detections()
+    assert {name: [list(map(tuple, each)) for each in back[name].outlines()] for name in back} == images
+
+
+def places(value, path=()):
+    children = (
+        value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
+    )
+    return [place for key, child in children for place in [(*path, key), *places(child, (*path, key))]]
+
+
+@settings(derandomize=True, deadline=None, max_examples=300)
+@given(st.data(), st.sampled_from([None, -1, 0, 2**70, 0.5, float("nan"), "x", [], [[]], [1], {}, True]))
+def test_a_damaged_record_is_refused_or_usable(data, junk):
+    content = parent = json.loads(data.draw(st.sampled_from(sorted(FROZEN.iterdir()))).read_text())
+    *parents, last = data.draw(st.sampled_from(places(content)))
+    for key in parents:
+        parent = parent[key]
+    parent[last] = junk
+    with suppress(InputError):
+        record = records.parse(json.dumps(content).encode(), "record")
+        assert sum(map(len, record.detections().values())) == len(record.detections().boxes)
+        assert all(len(scores.credits) == len(record.ids) for scores in record.scores.values())
+
+
+class Trap:
+    def __reduce__(self):
+        return Path.touch, (Path("sprung"),)
+
+
+def test_loading_runs_no_code_and_names_what_it_skips(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    Path("trap.py").write_text("open('sprung', 'w')\n")
+    text = SAMPLE.read_text()
+    Path("good.json").write_text(text.replace("toys:detect", "trap:detect"), "utf-8-sig")
+    Path("pickle.json").write_bytes(pickle.dumps(Trap()))
+    Path("cut.json").write_text(text[:200])
+    Path("future.json").write_text(text.replace('"version":1', '"version":2,"new":0'))
+    found, damaged = records.load_all([Path()])
+    assert list(found) == [Path("good.json")] and not Path("sprung").exists()
+    assert [message.split(":")[0] for message in damaged] == ["cut.json", "future.json", "pickle.json"]
+    assert "version 2" in damaged[1]
+
+
+def test_saving_replaces_nothing_and_find_takes_the_newest(tmp_path):
+    old = records.load(SAMPLE).model_copy(update={"detector": records.DetectorInfo(name="../../up")})
+    new = old.model_copy(update={"created": old.created + timedelta(seconds=1)})
+    paths = [records.save(record, tmp_path) for record in (new, old)]
+    assert set(tmp_path.iterdir()) == set(paths) and len(set(paths)) == 2
+    assert records.find("../../up", tmp_path) == paths[0]
+    assert records.find(paths[1].stem, tmp_path) == paths[1]
+    records.save(old.model_copy(update={"dataset": old.dataset.model_copy(update={"name": "svt"})}), tmp_path)
+    with pytest.raises(InputError, match="several data sets"):
+        records.find("../../up", tmp_path)
+    assert records.find("../../up@photos", tmp_path) == paths[0]
