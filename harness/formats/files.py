@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from lzma import LZMAError
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
-from typing import IO
 
 from harness import limits
 from harness.errors import InputError
@@ -55,14 +55,14 @@ class Source:
             if self.zipped:
                 archive, entries = self._archive()
                 self._check_sizes(names, [entries[name].file_size for name in names], limit)
-                with self.path.open("rb") as stream:
-                    return [_inflate(archive, stream, entries[name]) for name in names]
+                with self.path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as content:
+                    return [_inflate(archive, content, entries[name]) for name in names]
             folder = self.path if self.path.is_dir() else self.path.parent
             paths = [f"{folder}/{name}" for name in names]
             # pathlib would treble the time for a folder of small files.
             sizes = [os.stat(path).st_size for path in paths]  # noqa: PTH116
             self._check_sizes(names, sizes, limit)
-            return list(map(_read_file, paths, sizes))
+            return list(map(_read_file, paths))
 
     def _check_sizes(self, names: Sequence[str], sizes: Sequence[int], limit: int | None) -> None:
         if sizes:
@@ -83,7 +83,15 @@ class Source:
             yield
         except OSError as error:
             raise InputError(f"{error.filename or self}: {error.strerror or error}") from error
-        except (zipfile.BadZipFile, zlib.error, LZMAError, struct.error, EOFError, ValueError) as error:
+        except (
+            zipfile.BadZipFile,
+            zlib.error,
+            LZMAError,
+            struct.error,
+            EOFError,
+            ValueError,
+            OverflowError,
+        ) as error:
             raise InputError(f"{self.path}: damaged, or not a zip ({error})") from error
         except (RuntimeError, KeyError) as error:
             raise InputError(f"{self.path}: can't be read ({error})") from error
@@ -109,16 +117,16 @@ def _open_zip(path: Path, _version: object) -> tuple[zipfile.ZipFile, dict[str, 
     return archive, entries
 
 
-def _inflate(archive: zipfile.ZipFile, stream: IO[bytes], entry: zipfile.ZipInfo) -> bytes:
+def _inflate(archive: zipfile.ZipFile, content: mmap, entry: zipfile.ZipInfo) -> bytes:
     """Several times faster than `ZipFile.read` on small files, which still takes the unusual entries."""
     if entry.flag_bits & 1:
         raise InputError(f"{archive.filename}: is protected by a password; unpack it first")
     if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         with archive.open(entry) as member:
             return member.read(entry.file_size)
-    stream.seek(entry.header_offset)
-    stream.seek(sum(_NAME_AND_EXTRA_LENGTHS.unpack(stream.read(30))), os.SEEK_CUR)
-    data = stream.read(min(entry.compress_size, 2 * entry.file_size + 1024))
+    name_length, extra_length = _NAME_AND_EXTRA_LENGTHS.unpack_from(content, entry.header_offset)
+    start = entry.header_offset + 30 + name_length + extra_length
+    data = content[start : start + min(entry.compress_size, 2 * entry.file_size + 1024)]
     if entry.compress_type == zipfile.ZIP_DEFLATED:
         data = zlib.decompressobj(-zlib.MAX_WBITS).decompress(data, entry.file_size + 1)
     if len(data) != entry.file_size or zlib.crc32(data) != entry.CRC:
@@ -126,10 +134,9 @@ def _inflate(archive: zipfile.ZipFile, stream: IO[bytes], entry: zipfile.ZipInfo
     return data
 
 
-def _read_file(path: str, size: int) -> bytes:
+def _read_file(path: str) -> bytes:
     with open(path, "rb", buffering=0) as stream:  # noqa: PTH123
-        # A pipe has no size.
-        return stream.read(size) if size else stream.readall()
+        return stream.readall()
 
 
 def _walk(folder: Path, prefix: str, above: frozenset[Path]) -> Iterator[str]:

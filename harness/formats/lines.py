@@ -23,7 +23,25 @@ _OTHER_SEPARATORS = [
     )
     for separator in (",", ";", "\t", r"\|")
 ] + [(re.compile(rf"\s*+((?:{NUMBER}(?:\s++|$))*+)(.*)"), re.compile(r"\s+"))]
+_BLOCK = 20_000
 _COMMA = _OTHER_SEPARATORS[0][1]
+
+
+@dataclass(frozen=True)
+class Places:
+    """Where each line is. Apart from their text, which can then be freed."""
+
+    rows: Indices
+    """The position of each among all lines, blank ones included."""
+    file_starts: Indices
+    describe_file: Callable[[int], str]
+
+    def __call__(self, index: int) -> str:
+        file = int(np.searchsorted(self.file_starts, self.rows[index], side="right")) - 1
+        return f"{self.describe_file(file)}, line {self.rows[index] - self.file_starts[file] + 1}"
+
+    def per_file(self) -> Indices:
+        return np.diff(np.searchsorted(self.rows, self.file_starts))
 
 
 @dataclass(frozen=True)
@@ -36,11 +54,8 @@ class Lines:
     numbers: Indices
     """How many numbers each begins with."""
     originals: dict[int, tuple[str, re.Pattern[str]]]
-    """The text and separator of those that had to be rewritten, by `rows`."""
-    rows: Indices
-    """The position of each among all lines, blank ones included."""
-    file_starts: Indices
-    describe_file: Callable[[int], str]
+    """The text and separator of those that had to be rewritten, by `place.rows`."""
+    place: Places
 
     @classmethod
     def split(cls, files: Sequence[bytes], describe_file: Callable[[int], str]) -> "Lines":
@@ -55,7 +70,7 @@ class Lines:
         pieces = _COMMA_LINE.split(b"\n".join(files).decode(errors="replace").replace("\ufeff", ""))
         heads, rests = pieces[1::3], pieces[2::3]
         del pieces
-        numbers = np.array([head.count(",") + (head[-1] != ",") if head else 0 for head in heads], np.intp)
+        numbers = np.array([head.count(",", 0, -1) + 1 if head else 0 for head in heads], np.intp)
         filled = np.ones(len(heads), dtype=bool)
         originals = {}
         for row in np.flatnonzero(numbers < 4).tolist():
@@ -64,24 +79,20 @@ class Lines:
                 filled[row] = False
                 continue
             for pattern, separator in _OTHER_SEPARATORS:
+                if not separator.search(line):
+                    continue
                 head, rest = pattern.findall(line)[0]
                 if len(fields := re.findall(NUMBER, head)) > numbers[row]:
                     heads[row], rests[row], numbers[row] = ",".join(fields), rest, len(fields)
                     originals[row] = line.lstrip(), separator
-        keep = filled.tolist()
-        heads, rests = list(compress(heads, keep)), list(compress(rests, keep))
-        rows, file_starts = np.flatnonzero(filled), np.cumsum([0, *lengths])
-        return cls(heads, rests, numbers[filled], originals, rows, file_starts, describe_file)
+        if not filled.all():
+            keep = filled.tolist()
+            heads, rests = list(compress(heads, keep)), list(compress(rests, keep))
+        places = Places(np.flatnonzero(filled), np.cumsum([0, *lengths]), describe_file)
+        return cls(heads, rests, numbers[filled], originals, places)
 
     def __len__(self) -> int:
         return len(self.heads)
-
-    def per_file(self) -> Indices:
-        return np.diff(np.searchsorted(self.rows, self.file_starts))
-
-    def place(self, index: int) -> str:
-        file = int(np.searchsorted(self.file_starts, self.rows[index], side="right")) - 1
-        return f"{self.describe_file(file)}, line {self.rows[index] - self.file_starts[file] + 1}"
 
     @cached_property
     def has_words(self) -> Flags:
@@ -90,13 +101,17 @@ class Lines:
 
     def values(self) -> tuple[Floats, Indices]:
         """Every leading number, and where each line's first is."""
-        joined = ",".join([head.removesuffix(",") for head in self.heads]).replace("\xa0", " ")
-        whole = not any(mark in joined for mark in ".eEnN")  # Integers parse several times faster.
-        values = np.fromstring(joined, np.int64 if whole else np.float64, sep=",")
-        return values.astype(np.float64, copy=False), offsets(self.numbers)[:-1]
+        blocks = [_parsed(self.heads[first : first + _BLOCK]) for first in range(0, len(self), _BLOCK)]
+        return np.concatenate([np.empty(0), *blocks]), offsets(self.numbers)[:-1]
 
     def after(self, index: int, fields: int) -> str:
         """A line as it was written, from this many fields on."""
         plain = self.heads[index] + self.rests[index], _COMMA
-        line, separator = self.originals.get(int(self.rows[index]), plain)
+        line, separator = self.originals.get(int(self.place.rows[index]), plain)
         return "".join(separator.split(line, maxsplit=fields)[fields:]) if fields else line
+
+
+def _parsed(heads: Sequence[str]) -> Floats:
+    joined = ",".join([head.removesuffix(",") for head in heads]).replace("\xa0", " ")
+    whole = not any(mark in joined for mark in ".eEnN")  # Integers parse several times faster.
+    return np.fromstring(joined, np.int64 if whole else np.float64, sep=",")

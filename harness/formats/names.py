@@ -11,7 +11,6 @@ IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".g
 
 _SUFFIX = "|".join(map(re.escape, IMAGE_SUFFIXES))
 _IMAGE_SUFFIX = re.compile(rf"(?:{_SUFFIX})$", re.I)
-_LABEL_FILE = re.compile(rf"(?:poly_gt_|gt_|res_)?(.+?)(?:_gt)?(?:{_SUFFIX})?(?:\.\w+)?", re.I | re.S)
 _DECORATION = re.compile(
     r"^(?:(?:poly_gt|gt|res|results?|det|pred)[_-])*(?:(?:img|image)[_ -]?)?(?:0+(?=\d))?"
 )
@@ -23,8 +22,13 @@ def base_name(name: str) -> str:
 
 def id_of_label_file(name: str) -> str:
     """`img_1` for `labels/gt_img_1.txt`, `res_img_1.txt` or `img_1.jpg.txt`."""
-    found = _LABEL_FILE.fullmatch(base_name(name))
-    return found[1] if found else name
+    stem = base_name(name)
+    stem = stem.rpartition(".")[0] or stem
+    if "." in stem:
+        stem = _IMAGE_SUFFIX.sub("", stem)
+    if stem[:8].lower().startswith(("gt_", "res_", "poly_gt_")):
+        stem = stem.removeprefix("poly_").partition("_")[2]
+    return stem.removesuffix("_gt") or name
 
 
 def ids_of_images(paths: Iterable[str]) -> list[str]:
@@ -112,6 +116,8 @@ def pair_images(ids: Sequence[str], files: Sequence[str], paths: Sequence[str], 
 
 
 def refuse_repeats(ids: Sequence[str], names: Sequence[str], where: str, what: str) -> None:
+    if len(set(ids)) == len(ids):
+        return
     first: dict[str, str] = {}
     for image_id, name in zip(ids, names, strict=True):
         if image_id in first:

@@ -1,6 +1,5 @@
 """Finds the label or result files in a source, and hands them to the reader for their format."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -16,6 +15,7 @@ from harness.formats.tagset import read_tagset
 from harness.formats.text import read_text
 
 _TEXT = (".txt", ".csv", ".tsv")
+_ANY = (*_TEXT, ".xml", ".json")
 _SUFFIXES = {
     "rect": _TEXT,
     "quad": _TEXT,
@@ -36,8 +36,8 @@ _SYNONYMS = {
     "paddleocr": "paddle",
 }
 _PREFIXES = {"truth": ("gt_", "poly_gt_"), "detections": ("res_",)}
-# Files that sit beside labels; the last three are PPOCRLabel's.
-_NOT_LABELS = re.compile(r"(readme|licen[cs]e|notes|classes|requirements|filestate|rec_gt|cache)\.\w+", re.I)
+# Files that sit beside labels; the last two are PPOCRLabel's.
+_NOT_LABELS = {"readme", "licence", "license", "notes", "classes", "requirements", "filestate", "rec_gt"}
 
 
 def read_boxes(path: str | Path | Source, role: Role, format: str | None = None) -> Reading:
@@ -75,7 +75,8 @@ def read_detections(path: str | Path, truth: Reading, format: str | None = None)
 
 
 def may_hold_boxes(name: str) -> bool:
-    return name.lower().endswith((*_TEXT, ".xml", ".json")) and not _NOT_LABELS.fullmatch(base_name(name))
+    name = name.lower()
+    return name.endswith(_ANY) and base_name(name).partition(".")[0] not in _NOT_LABELS
 
 
 def _known_format(format: str | None) -> str | None:

@@ -44,13 +44,7 @@ def assemble(
     else:
         boxes = Boxes(coordinates.reshape(-1, 2), offsets(corners), False, texts, confidences)
     boxes, warnings = repaired(boxes, place)
-    refuse_fractions(coordinates, place)
     return Reading(BoxesByImage(ids, boxes, starts), _layout(boxes), warnings)
-
-
-def refuse_fractions(values: Floats, place: Place) -> None:
-    if values.max(initial=0) <= 1 and ((values > 0) & (values < 1)).any():
-        raise InputError(f"{place(0)}: the coordinates are all fractions of 1; they must be in pixels")
 
 
 def too_many_boxes(where: str) -> InputError:

@@ -26,11 +26,17 @@ def repaired(boxes: Boxes, place: Place) -> tuple[Boxes, list[str]]:
         what = "the outline crossed itself and has been untangled"
     warnings = _warning(mended, place, what)
     texts = boxes.texts or ()
-    if padded := [index for index, text in enumerate(texts) if text != DONT_CARE == text.strip()]:
+    if spellings := {text for text in set(texts) if text != DONT_CARE == text.strip()}:
+        padded = [index for index, text in enumerate(texts) if text in spellings]
         what = "### with blanks round it is read as don't-care; the competition's scripts take it for a word"
         warnings += _warning(padded, place, what)
-        boxes = replace(boxes, texts=[DONT_CARE if text.strip() == DONT_CARE else text for text in texts])
+        boxes = replace(boxes, texts=[DONT_CARE if text in spellings else text for text in texts])
     return boxes, warnings
+
+
+def refuse_fractions(values: Floats, place: Place) -> None:
+    if values.max(initial=0) <= 1 and ((values > 0) & (values < 1)).any():
+        raise InputError(f"{place(0)}: the coordinates are all fractions of 1; they must be in pixels")
 
 
 def _warning(which: Sequence[int], place: Place, what: str) -> list[str]:
@@ -49,13 +55,14 @@ def _check_numbers(boxes: Boxes, place: Place) -> None:
         position = int(sane.argmin())
         index = int(np.searchsorted(boxes.starts, position // 2, side="right")) - 1
         raise InputError(f"{place(index)}: {values[position]:g} can't be a coordinate")
+    refuse_fractions(values, place)
     if boxes.confidences is not None and not (finite := np.isfinite(boxes.confidences)).all():
         index = int(finite.argmin())
         raise InputError(f"{place(index)}: {boxes.confidences[index]} can't be a confidence")
 
 
 def _with_ordered_corners(boxes: Boxes) -> tuple[Boxes, list[int]]:
-    swapped = np.unique(np.flatnonzero(boxes.vertices[0::4] > boxes.vertices[2::4]) // 2).tolist()
+    swapped = np.flatnonzero((boxes.vertices[0::4] > boxes.vertices[2::4]).any(axis=1)).tolist()
     return Boxes.from_rectangles(boxes.bounds, boxes.confidences, boxes.texts) if swapped else boxes, swapped
 
 

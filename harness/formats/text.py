@@ -8,7 +8,8 @@ import numpy as np
 from harness.boxes import Flags, Floats, Indices
 from harness.errors import InputError
 from harness.formats.lines import Lines
-from harness.formats.reading import Reading, Role, assemble, refuse_fractions
+from harness.formats.reading import Reading, Role, assemble
+from harness.formats.repairs import refuse_fractions
 
 _COORDINATES = {"rect": 4, "quad": 8, "poly": 6}
 _NEEDS = {"rect": "a rectangle needs 4", "quad": "a quadrilateral needs 8", "poly": "a polygon needs 6"}
@@ -43,7 +44,9 @@ def read_text(
     elif spare.any() and not lines.has_words.any():
         _refuse_minority(lines, spare > 0, "a number after its coordinates", role)
     corners = None if shape == "rect" else widths // 2
-    return assemble(ids, lines.per_file(), coordinates, corners, texts, confidences, lines.place)
+    place = lines.place
+    del lines, values  # Most of the memory in use.
+    return assemble(ids, place.per_file(), coordinates, corners, texts, confidences, place)
 
 
 def _choose_shape(lines: Lines, values: Floats, firsts: Indices, role: Role) -> str:

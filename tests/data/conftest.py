@@ -37,3 +37,13 @@ def cli(capsys):
         return SimpleNamespace(status=status, out=out, err=err, json=data)
 
     return cli
+
+
+@pytest.fixture
+def detector(write, monkeypatch):
+    """Its one box is the whole image."""
+    source = "def find(image):\n    return [[0, 0, image.shape[1] - 1, image.shape[0] - 1]]\n"
+    folder = write("code", {"whole_image.py": source})
+    monkeypatch.syspath_prepend(folder)
+    monkeypatch.chdir(folder)
+    return "whole_image:find"

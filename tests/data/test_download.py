@@ -123,3 +123,9 @@ def test_a_read_only_data_folder_downloads_into_the_cache(serve, archive, monkey
     monkeypatch.setattr(location.os, "access", lambda *_: False)
     assert "cache" in load_dataset("toy").samples[0].source.path.parts
     assert not (tmp_path / "data").exists()
+
+
+def test_run_downloads_and_keeps_its_json_clean(serve, archive, cli, detector):
+    serve(archive, whole(archive))
+    result = cli("run", "--detector", detector, "--dataset", "toy", "--workers", 1, "--json")
+    assert (result.json["images"], result.json["scores"]["iou"]["hmean"]) == (1, 1)

@@ -186,15 +186,6 @@ def encoded(mode, size, format, **options):
     return content.getvalue()
 
 
-@pytest.fixture
-def detector(write, monkeypatch):
-    source = "def find(image):\n    return [[0, 0, image.shape[1] - 1, image.shape[0] - 1]]\n"
-    folder = write("code", {"whole_image.py": source})
-    monkeypatch.syspath_prepend(folder)
-    monkeypatch.chdir(folder)
-    return "whole_image:find"
-
-
 def test_exif_turns_a_photo_but_not_a_data_set(write, cli, detector):
     exif = Image.Exif()
     exif[0x0112] = 8
