@@ -89,7 +89,7 @@ def load_card(name: str) -> Card:
 
 def read_card(path: Path, name: str) -> Card:
     try:
-        table = {"name": name} | tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        table: dict[str, Any] = {"name": name} | tomllib.loads(path.read_text(encoding="utf-8-sig"))
         table["splits"] = {key: _build(Split, split) for key, split in table.get("splits", {}).items()}
         table["archives"] = [_build(Archive, archive) for archive in table.get("archives", ())]
         table["overlaps"] = [_build(Overlap, overlap) for overlap in table.get("overlaps", ())]

@@ -63,7 +63,7 @@ def _find_splits(folder: Path) -> dict[str, Split]:
     for name in labels:
         whole_set = len(labels) <= _MOST_SPLIT_FILES and id_of_label_file(name) not in stems
         by_split.setdefault(_split_of(name if whole_set else _parent(name)), []).append(name)
-    splits = {}
+    splits: dict[str, Split] = {}
     for split in ("test", "val", "train", ""):
         if (files := by_split.get(split)) and (split or not splits):
             own_images = [name for name in images if split and _split_of(_parent(name)) == split]

@@ -69,7 +69,7 @@ def pair_names(found: Sequence[str], expected: Iterable[str]) -> dict[str, str]:
         for name in known:
             candidates.setdefault(expected_key(name), []).append(name)
         for name in left:
-            if len(options := candidates.get(found_key(name), ())) == 1:
+            if len(options := candidates.get(found_key(name), [])) == 1:
                 pairs[name] = options[0]
     return pairs
 

@@ -73,7 +73,7 @@ def _only_amounts_follow(lines: Lines, which: Indices, width: int) -> bool:
     """Whether the further points of these lines are really texts, such as 1,000,000."""
     if not all(_THOUSANDS.fullmatch(lines.after(index, width)) for index in which):
         return False
-    among_texts = len(which) < len(lines) and lines.has_words.any()
+    among_texts = len(which) < len(lines) and bool(lines.has_words.any())
     return not len(which) or among_texts or any(",0" in lines.after(index, width) for index in which)
 
 
@@ -89,7 +89,8 @@ def _polygon_widths(lines: Lines) -> Indices:
 
 def _refuse_longer_shapes(lines: Lines, role: Role) -> None:
     """One short line must not turn a set of quadrilaterals into rectangles with odd texts."""
-    long = [i for i in np.flatnonzero(lines.numbers >= 8) if not _THOUSANDS.fullmatch(lines.after(i, 4))]
+    candidates = np.flatnonzero(lines.numbers >= 8).tolist()
+    long = [i for i in candidates if not _THOUSANDS.fullmatch(lines.after(i, 4))]
     if long and (role == "detections" or lines.has_words[long].any() or 2 * len(long) >= len(lines)):
         _refuse_minority(lines, lines.numbers >= 6, "more coordinates than a rectangle", role)
 
