@@ -21,11 +21,7 @@ from math import cos, sin
 from pathlib import Path
 
 SCRIPTS = {"icdar13": "icdar2013.py", "deteval": "deteval.py", "iou": "iou.py"}
-# CLEval's package imports torch for a class that its command never uses. Leaving that out favours it.
-CLEVAL = (
-    "import sys, types; sys.modules['cleval.torchmetric'] = types.SimpleNamespace(CLEvalMetric=None); "
-    "from cleval.main import main; main()"
-)
+CLEVAL = "from cleval.main import main; main()"
 TOLERANCE = 1e-9
 
 Box = tuple[float, float, float, float, float]
@@ -63,12 +59,12 @@ CASES = [
     Case(Workload(10_000, "quadrilaterals"), "iou"),
     Case(Workload(10_000, "quadrilaterals"), "cleval"),
     Case(Workload(10_000, "quadrilaterals"), "tedeval", has_peer=False),
-    Case(Workload(5, words=100, detections=1000), "icdar13"),
-    Case(Workload(5, words=100, detections=1000), "deteval", quick=False),
-    Case(Workload(5, words=100, detections=1000), "iou"),
+    Case(Workload(10, words=100, detections=1000), "icdar13"),
+    Case(Workload(10, words=100, detections=1000), "deteval", quick=False),
+    Case(Workload(10, words=100, detections=1000), "iou"),
+    Case(Workload(1, words=20_000, detections=20_000), "deteval", has_peer=False),
     Case(Workload(100_000), "icdar13", has_peer=False),
     Case(Workload(100_000, "quadrilaterals"), "iou", has_peer=False, quick=False),
-    Case(Workload(1, words=20_000, detections=20_000), "deteval", has_peer=False),
 ]
 
 

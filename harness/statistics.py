@@ -138,12 +138,17 @@ def _units(counts: Floats, seed: int) -> Floats:
 def _resamples(units: int, seed: int) -> Floats:
     """How often each resample draws each unit."""
     draws = np.random.default_rng(seed).integers(units, size=(RESAMPLES, units), dtype=np.uint16)
-    return np.array([np.bincount(draw, minlength=units) for draw in draws], dtype=np.float64)
+    counts = (np.bincount(draw, minlength=units) for draw in draws)
+    return np.fromiter(counts, np.dtype((np.float64, (units,))), RESAMPLES)
 
 
 @lru_cache(maxsize=4)
 def _swaps(units: int, seed: int) -> Floats:
-    return np.random.default_rng([seed, 3]).integers(2, size=(RESAMPLES, units)).astype(np.float64)
+    return (
+        np.random.default_rng([seed, 3])
+        .integers(2, size=(RESAMPLES, units), dtype=np.uint8)
+        .astype(np.float64)
+    )
 
 
 def _central(draws: Floats) -> Interval:

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from harness import limits
+from harness import limits, summary
 from harness.boxes import BoxesByImage
 from harness.errors import InputError
 from harness.formats import Reading, match_names, read_boxes, read_detections
@@ -130,7 +130,7 @@ class Submission:
                 changes = {
                     f"{name}.{k}": v for k, v in scores.thresholds.items() if k not in changes
                 } | changes
-        first = self.truth.dataset and self.truth.dataset.card.protocol
+        first = self.truth.dataset.card.protocol if self.truth.dataset else None
         return score(self.words, self.found.boxes, protocols or default_protocols(self.words, first), changes)
 
     def heading(self) -> str:
@@ -146,9 +146,7 @@ class Submission:
         )
 
     def notes(self) -> list[str]:
-        notes = [f"Contaminated: {note}." for note in self.caveats.get("contamination", ())]
-        if "partly_labelled" in self.caveats:
-            notes.append("Note: not all text in these images is labelled, so precision is a lower bound.")
+        notes = summary.caveats(self.caveats.get("contamination", ()), "partly_labelled" in self.caveats)
         if self.failures:
             notes.append(
                 f"{len(self.failures)} of {len(self.words)} images failed; their words count as missed."
@@ -180,14 +178,14 @@ class Submission:
             detector=detector,
             dataset=records.DatasetInfo(
                 name=self.truth.name,
-                split=dataset and dataset.split,
+                split=dataset.split if dataset else None,
                 present=earlier.dataset.present if earlier else len(words),
                 expected=self.truth.expected,
                 **self.caveats,
             ),
             environment=earlier.environment if earlier else records.current_environment(),
-            seconds_per_image=earlier and earlier.seconds_per_image,
-            seconds=earlier and earlier.seconds,
+            seconds_per_image=earlier.seconds_per_image if earlier else None,
+            seconds=earlier.seconds if earlier else None,
             failures=self.failures,
             scores={protocol: records.Scores.of(scoring) for protocol, scoring in scorings.items()},
             ids=list(words),

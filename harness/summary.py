@@ -48,6 +48,11 @@ def _heights(scorings: Sequence[Scoring]) -> str:
     return table(rows)
 
 
+def caveats(contamination: Sequence[str] = (), partly_labelled: bool = False) -> list[str]:
+    lower_bound = "Note: not all text in these images is labelled, so precision is a lower bound."
+    return [f"Contaminated: {note}." for note in contamination] + [lower_bound] * partly_labelled
+
+
 def scores_as_data(scorings: Mapping[str, Scoring]) -> dict[str, dict[str, Any]]:
     """The `scores` object of `--json`."""
     return {

@@ -72,5 +72,5 @@ def command(
     else:
         notes = "\n".join(submission.notes() + [f"Record: {saved}"] * bool(saved))
         blocks = submission.heading(), summary.format_scores(scorings, explain)
-        print("\n\n".join(filter(None, [*blocks, lines and summary.format_curves(lines), notes])))
+        print("\n\n".join(filter(None, [*blocks, summary.format_curves(lines) if lines else "", notes])))
     raise Exit(1 if submission.failures else 0)

@@ -46,12 +46,12 @@ class Overlaps:
         word, detection, area = self.word[keep], self.detection[keep], self.area[keep]
         return Overlaps(word, detection, area, self.word_areas, self.detection_areas)
 
-    def per_word(self, values: Flags | Floats) -> Floats:
+    def per_word(self, values: Flags | Floats | Indices) -> Floats:
         """Totals of one value a pair. They are added in order, as the reference programs add them."""
-        return np.bincount(self.word, values, len(self.word_areas))
+        return np.bincount(self.word, values, len(self.word_areas)).astype(np.float64, copy=False)
 
-    def per_detection(self, values: Flags | Floats) -> Floats:
-        return np.bincount(self.detection, values, len(self.detection_areas))
+    def per_detection(self, values: Flags | Floats | Indices) -> Floats:
+        return np.bincount(self.detection, values, len(self.detection_areas)).astype(np.float64, copy=False)
 
     def unique(self, chosen: Flags) -> Flags:
         """The chosen pairs that share neither box with another chosen pair."""
@@ -94,7 +94,8 @@ class Batch:
 
 def batches(truth: BoxesByImage, found: BoxesByImage) -> Iterator[Batch]:
     """Both sides list the same images, in the same order."""
-    work = offsets((np.diff(truth.starts) + 1) * (np.diff(found.starts) + 1))
+    words = np.diff(truth.starts) + 1
+    work = offsets(words * (words + np.diff(found.starts)))  # Some protocols also pair words with words.
     first = 0
     while first < len(truth):
         stop = max(first + 1, int(work.searchsorted(work[first] + _BATCH_SIZE, "right")) - 1)

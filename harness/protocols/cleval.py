@@ -1,6 +1,7 @@
 """`cleval`: the detection score of CLEval 0.1.1, which counts characters instead of boxes."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from harness.boxes import Boxes, Flags, Floats, Indices
 from harness.geometry.outlines import corners
@@ -54,7 +55,7 @@ def _guess_length(aspects: Floats) -> Indices:
     return np.minimum(np.round(0.5 + aspects), _MOST_GUESSED_CHARACTERS).astype(np.intp)
 
 
-def _total_fill(pairs: Overlaps, chosen: Flags) -> Floats:
+def _total_fill(pairs: Overlaps, chosen: Flags) -> NDArray[np.float32]:
     """In order and in single precision, as the reference adds them."""
     totals = np.zeros(len(pairs.detection_areas), dtype=np.float32)
     np.add.at(totals, pairs.detection[chosen], pairs.fill[chosen].astype(np.float32))

@@ -42,7 +42,7 @@ class Verdicts:
     def unmatched(cls, kind: Match, ignored: Flags) -> "Verdicts":
         """The state that a protocol starts from, and changes in place."""
         kinds = np.where(ignored, Match.IGNORED, kind).astype(np.int8)
-        return cls(kinds, np.zeros(len(ignored)), 1.0 - ignored)
+        return cls(kinds, np.zeros(len(ignored)), np.where(ignored, 0.0, 1.0))
 
     def award(self, boxes: NDArray[np.intp] | list[int], kind: Match, credit: float = 1.0) -> None:
         self.kinds[boxes], self.credits[boxes] = kind, credit

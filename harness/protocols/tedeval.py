@@ -92,12 +92,14 @@ def _on_one_line(groups: Indices, members: Boxes) -> Flags:
     """Compares each member with the next in its group, then the one after, until the group is settled."""
     centres, points = centroids(members), corners(members)
     left_middles = (points[:, 0] + points[:, 3]) / 2
-    first, size = groups.searchsorted(groups), np.bincount(groups)[groups]
+    first, size = np.searchsorted(groups, groups), np.bincount(groups)[groups]
     multi_line = np.zeros(len(groups), dtype=bool)  # Marked at each group's first member.
-    a, shift, comparisons = np.arange(len(groups)), 1, 0
+    a: Indices = np.arange(len(groups))
+    shift, comparisons = 1, 0
     while len(a):
         check_comparisons(comparisons := comparisons + len(a))
-        pivots = centres[first[a] + (a - first[a] + shift) % size[a]]
+        b: Indices = first[a] + np.mod(a - first[a] + shift, size[a])
+        pivots = centres[b]
         to_centre, to_left = (np.arctan2(*(ends[a] - pivots).T[::-1]) for ends in (centres, left_middles))
         degrees = np.abs(np.degrees(to_centre - to_left)) % 180
         multi_line[first[a[np.minimum(degrees, 180 - degrees) >= _MULTI_LINE_DEGREES]]] = True

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import reduce
 from itertools import groupby
 from operator import add, itemgetter
+from typing import Any
 
 import numpy as np
 
@@ -37,7 +38,7 @@ class Rules:
         matches = Matches.none(batch, ignored, pairs, (min_cover, min_fill))
         words, detections, counted = matches.words, matches.detections, matches.counted()
 
-        number = np.float32 if self.single_precision else np.float64
+        number: type[Any] = np.float32 if self.single_precision else np.float64
         cover, fill = pairs.cover.astype(number), pairs.fill.astype(number)
         good = (cover >= np.float64(min_cover)) & (fill >= np.float64(min_fill))
         single, splits, merges = pairs.unique(good) & counted, fill >= min_fill, cover >= min_cover

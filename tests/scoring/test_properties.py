@@ -54,6 +54,16 @@ def test_scores_are_fractions_and_every_lost_point_has_one_cause(images):
 
 
 @seeded
+@given(scenes(st.lists(st.tuples(small, small), min_size=3, max_size=7)))
+def test_degenerate_and_tangled_polygons_are_scored(images):
+    truth = {str(i): Boxes.from_polygons([w for w, _ in words]) for i, (words, _) in enumerate(images)}
+    found = {str(i): Boxes.from_polygons(polygons) for i, (_, polygons) in enumerate(images)}
+    for scoring in score(truth, found, ["iou", "deteval"]).values():
+        assert 0 <= scoring.hmean <= 1
+        assert sum(band.words for band in scoring.recall_by_height()) == scoring.counts["words"]
+
+
+@seeded
 @given(scenes(rectangles), st.tuples(st.integers(-(10**6), 10**6), st.integers(-(10**6), 10**6)), st.data())
 def test_shifting_and_reordering_change_nothing(images, shift, data):
     protocols = ["icdar13", "deteval", "wolf", "iou"]
