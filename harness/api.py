@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Protocol, TypeVar, runtime_checkable
@@ -88,6 +88,39 @@ class Training:
 class Trainable(Protocol):
     def train(self, request: Training) -> Sequence[Path]:
         """Rebuild the weights that these settings use, and return the files written."""
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """A training image, which the weights of the setting `fold=fold` have not seen."""
+
+    id: str
+    fold: int | None
+    image: Image
+    words: Boxes
+    letters: Boxes
+    """Empty where letters are not labelled."""
+
+
+@dataclass(frozen=True)
+class Probe:
+    """What is left of the truth after one stage, on one image."""
+
+    stage: str
+    boxes: int
+    words_reached: int
+    letters_found: int | None
+    if_perfect: Detections
+    """The detections when the truth takes this stage's place."""
+
+
+@runtime_checkable
+class Diagnosable(Protocol):
+    def held_out(self, dataset: str, scale: float) -> Iterator[HeldOut]:
+        """The data set's training images, resized by `scale`."""
+
+    def probe(self, case: HeldOut) -> Sequence[Probe]:
+        """Every stage in order."""
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -16,7 +16,7 @@ from pydantic import Field
 from detectors.common.components import Components
 from detectors.common.view import View
 from detectors.common.weights import weights_name
-from harness.api import Detector, Image, Settings, Stage
+from harness.api import Detector, HeldOut, Image, Probe, Settings, Stage
 from harness.boxes import Boxes, Detections, Floats
 
 if TYPE_CHECKING:
@@ -103,6 +103,16 @@ class Pipeline(Detector[PipelineSettingsT]):
             Stage("groups", "Accepted components, joined up", shown(groups.boxes, groups.scores)),
             Stage("words", "The detections", self.finish(view, scored, groups)),
         ]
+
+    def held_out(self, dataset: str, scale: float) -> Iterator[HeldOut]:
+        from detectors.common.probes import held_out
+
+        return held_out(dataset, scale)
+
+    def probe(self, case: HeldOut) -> Sequence[Probe]:
+        from detectors.common.probes import probe
+
+        return probe(self, case)
 
     @cached_property
     def reader(self) -> LineReader:

@@ -43,6 +43,9 @@ class View:
         last = np.tile(self.photo.shape[1::-1], 2) - 1
         return rescale(boxes, 1 / self._scale).round().clip(0, last)
 
+    def inside(self, boxes: NDArray) -> Floats:
+        return boxes.round().clip(0, np.tile([self.width, self.height], 2) - 1)
+
     def crops(self, windows: NDArray, width: int, height: int) -> Image:
         """Each window stretched to one size, as n x height x width x 3; the image's edge is repeated."""
         corners = np.asarray(windows, dtype=np.float64).reshape(-1, 4)
