@@ -1,0 +1,61 @@
+"""What can be set, and the named variants."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from detectors.common.pipeline import PipelineSettings
+from harness.api import Variant
+
+Window = Annotated[int, Field(ge=7, le=1024)]
+
+
+class MultilevelSettings(PipelineSettings):
+    longest_side: int = Field(1280, ge=32, le=4096, description="Larger photos are reduced to this.")
+    binarisations: int = Field(3, ge=1, le=3, description="1: contrast; 2: and local thresholds; 3: and hue.")
+    windows: tuple[Window, ...] = Field(
+        (21, 56, 168), min_length=1, max_length=4, description="The local thresholds' windows, in pixels."
+    )
+    min_contrast: int = Field(12, ge=0, le=255, description="Grey levels that part a pixel from its ground.")
+    min_height: int = Field(6, ge=1, description="Lower components are specks.")
+
+    screen: bool = Field(True, description="Reject most components cheaply before the CNN.")
+    screen_cap: int = Field(300, ge=1, description="The most components that pass the screen.")
+    classifier: Literal["paper", "strip"] = Field(
+        "strip",
+        description="paper: the CNN on a component's own box; strip: one that sees its neighbours too.",
+    )
+    text_threshold: float = Field(0.5, ge=0, le=1, description="Components scored above this are text.")
+
+    linkage: float = Field(
+        0.3, ge=0, le=2, description="Single linkage stops at this distance, in heights; 0 turns it off."
+    )
+    extension: float = Field(0.6, ge=0, le=4, description="How far boxes are extended sideways, in heights.")
+    min_overlap: float = Field(
+        0.1, ge=0, description="Extended boxes that share this much, in square heights, get an edge."
+    )
+    min_nodes: int = Field(1, ge=1, description="Smaller parts of the graph are dropped.")
+    level_lines: bool = Field(
+        True, description="Join only components that stand on one line, and rank the lines."
+    )
+    max_lines: int = Field(30, ge=1, description="With level_lines, the most lines kept.")
+
+
+VARIANTS = {
+    "paper": Variant(
+        "The method as published",
+        {
+            "longest_side": 1024,
+            "min_height": 8,
+            "screen": False,
+            "classifier": "paper",
+            "text_threshold": 0.8,
+            "extension": 0.2,
+            "level_lines": False,
+            "read_lines": False,
+        },
+    ),
+    "one_binarisation": Variant("The contrast binarisation only", {"binarisations": 1}, "paper"),
+    "two_binarisations": Variant("Without the binarisation of hue", {"binarisations": 2}, "paper"),
+    "no_linkage": Variant("Without single-linkage clustering", {"linkage": 0.0}, "paper"),
+}

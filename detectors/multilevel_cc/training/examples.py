@@ -1,0 +1,145 @@
+"""Labelled crops for the networks."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from functools import partial
+from multiprocessing import Pool
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from detectors.common import rectangles, screen
+from detectors.common.photo import Photo
+from detectors.common.rectangles import heights
+from detectors.common.synthetic import scene
+from detectors.common.synthetic.backgrounds import load_backdrops
+from detectors.common.training.photos import SOURCES, real_photos
+from detectors.common.truth import owning_words
+from detectors.common.view import View, rescale, resize
+from detectors.multilevel_cc.candidates import find_components
+from detectors.multilevel_cc.classifier import paper_crops, strip_crops
+from detectors.multilevel_cc.labels import is_text
+from detectors.multilevel_cc.settings import MultilevelSettings
+from harness.api import Image
+from harness.records.environment import usable_cores
+
+SCENES = 4000
+PAPER_BACKGROUNDS = 300
+"""At most, from one photo: at 96 x 96 all of them would take several gigabytes more."""
+REAL_SIDES = ((400, 600), (600, 900), (900, 1280))
+"""A real photo is shown once with its longer side in each range."""
+REAL_QUOTA, SCENE_QUOTA = (150, 220), (70, 50)
+"""The most text and background components taken from one image."""
+NO_FOLD = -1
+
+
+def paper_examples(settings: MultilevelSettings) -> tuple[Image, NDArray[np.int64], NDArray[np.int_]]:
+    """Crops, labels by the 0.8 rule, and folds."""
+    random = np.random.default_rng(settings.seed)
+    crops, labels, folds = [], [], []
+    for photo in real_photos("icdar13"):
+        view = View(photo.image, settings.longest_side)
+        boxes = find_components(view, settings).boxes
+        text = is_text(boxes, view.from_photo(photo.words))
+        rows = np.concatenate([np.flatnonzero(text), _some(random, ~text, PAPER_BACKGROUNDS)])
+        crops.append(paper_crops(view, boxes[rows]))
+        labels.append(text[rows].astype(np.int64))
+        folds.append(np.full(len(rows), photo.fold))
+    return np.concatenate(crops), np.concatenate(labels), np.concatenate(folds)
+
+
+@dataclass(frozen=True, eq=False)
+class StripExamples:
+    crops: Image
+    features: NDArray[np.float32]
+    """What the screen sees."""
+    text: NDArray[np.bool_]
+    shifts: NDArray[np.float32]
+    """From the component's top and bottom to its word's, in its heights."""
+    weights: NDArray[np.float64]
+    """Higher in words with few components, which are the ones that get missed."""
+    real: NDArray[np.bool_]
+    folds: NDArray[np.int_]
+
+    @classmethod
+    def concatenate(cls, parts: list[StripExamples]) -> StripExamples:
+        return cls(
+            *(np.concatenate([getattr(part, column.name) for part in parts]) for column in fields(cls))
+        )
+
+
+def strip_examples(settings: MultilevelSettings) -> StripExamples:
+    cv2.setNumThreads(1)  # OpenCV's threads do not survive a fork.
+    load_backdrops()
+    with Pool(usable_cores()) as pool:
+        first = settings.seed * SCENES
+        scenes = pool.map_async(partial(_of_scene, settings), range(first, first + SCENES), chunksize=8)
+        real = list(pool.imap(partial(_of_real_photo, settings), enumerate(_real_photos())))
+        return StripExamples.concatenate(real + scenes.get())
+
+
+def _real_photos() -> Iterator[Photo]:
+    for source in SOURCES:
+        yield from real_photos(source)
+
+
+def _of_scene(settings: MultilevelSettings, number: int) -> StripExamples:
+    return _of_photo(settings, scene(number), 1.0, SCENE_QUOTA, np.random.default_rng(number))
+
+
+def _of_real_photo(settings: MultilevelSettings, numbered: tuple[int, Photo]) -> StripExamples:
+    number, photo = numbered
+    random = np.random.default_rng([settings.seed, number])
+    scales = [random.uniform(*sides) / max(photo.image.shape) for sides in REAL_SIDES]
+    return StripExamples.concatenate(
+        [_of_photo(settings, photo, scale, REAL_QUOTA, random) for scale in scales]
+    )
+
+
+def _of_photo(
+    settings: MultilevelSettings,
+    photo: Photo,
+    scale: float,
+    quota: tuple[int, int],
+    random: np.random.Generator,
+) -> StripExamples:
+    view = View(resize(photo.image, scale), settings.longest_side)
+    words, unsure = (
+        view.from_photo(rescale(boxes, scale))
+        for boxes in (np.vstack([photo.words, photo.lines]), photo.unsure)
+    )
+    components = find_components(view, settings)
+    boxes = components.boxes
+    owners = owning_words(boxes, words)
+    background = _unlike_text(boxes, words) & (rectangles.share_inside(boxes, unsure) < 0.25) & (owners < 0)
+    if not photo.complete:
+        background &= is_text(boxes, words)
+    text = _some(random, owners >= 0, quota[0])
+    rows = np.concatenate([text, _some(random, background, quota[1])])
+    shifts, weights = np.zeros((len(rows), 2), dtype=np.float32), np.ones(len(rows))
+    shifts[: len(text)] = (words[owners[text]] - boxes[text])[:, [1, 3]] / heights(boxes[text])[:, None]
+    weights[: len(text)] = np.bincount(owners[text])[owners[text]] ** -0.5
+    return StripExamples(
+        strip_crops(view, boxes[rows]),
+        screen.features(view, components)[rows],
+        owners[rows] >= 0,
+        shifts,
+        weights,
+        np.full(len(rows), photo.source != "synthetic"),
+        np.full(len(rows), NO_FOLD if photo.fold is None else photo.fold),
+    )
+
+
+def _unlike_text(boxes: NDArray, words: NDArray) -> NDArray[np.bool_]:
+    """Clear of every word of about its height: crumbs of letters and merged lines count as background."""
+    box, word = rectangles.touching(boxes, words)
+    share = rectangles.intersection(boxes[box], words[word]) / rectangles.areas(boxes[box])
+    ratio = heights(boxes[box]) / heights(words[word])
+    return np.bincount(box[(share > 0.25) & (ratio > 0.28) & (ratio < 1.8)], minlength=len(boxes)) == 0
+
+
+def _some(random: np.random.Generator, wanted: NDArray[np.bool_], most: int) -> NDArray[np.intp]:
+    return random.permutation(np.flatnonzero(wanted))[:most]
