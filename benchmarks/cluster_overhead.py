@@ -35,18 +35,12 @@ def measure(name: str, *where: object) -> list[str]:
         for size in SIZES
     )
     short, long = (report["seconds_per_image"] * report["images"] for report in (few, many))
-    each = (long - short) / (SIZES[1] - SIZES[0])
-    return [
-        name,
-        f"{short - each * SIZES[0]:.2f}",
-        f"{1000 * each:.1f}",
-        f"{few_peak:.0f}",
-        f"{many_peak:.0f}",
-    ]
+    each = (long - short) / (SIZES[1] - SIZES[0])  # The difference leaves out the start.
+    return [name, f"{1000 * each:.1f}", f"{few_peak:.0f}", f"{many_peak:.0f}"]
 
 
 def main() -> None:
-    rows = [[f"{WORKERS} workers", "start, s", "ms an image", *(f"peak MB at {size:,}" for size in SIZES)]]
+    rows = [[f"{WORKERS} workers", "ms an image", *(f"peak MB at {size:,}" for size in SIZES)]]
     with tempfile.TemporaryDirectory() as scratch:
         make_project(Path(scratch))
         os.chdir(scratch)

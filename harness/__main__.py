@@ -1,6 +1,11 @@
+import gc
 import sys
 
-from harness.cli import main
-
 if __name__ == "__main__":
-    sys.exit(main())
+    if sys.argv[1:2] == ["evaluate"]:
+        gc.disable()  # It is brief and makes no cycles, and collecting would slow its imports.
+    from harness.cli import main
+
+    status = main()
+    gc.freeze()  # Spares the collection at exit.
+    sys.exit(status)

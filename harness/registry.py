@@ -101,9 +101,12 @@ def choose(spec: str) -> Choice:
     if name in registered.names:
         point, variant = registered[name], rest
     else:
-        module = name.removesuffix(".py").removeprefix("./").replace("/", ".")
+        module = _module_of(name)
         if not _importable(module):
-            raise unknown_name("detector", name, registered.names)
+            error = unknown_name("detector", name, registered.names)
+            raise (
+                InputError(f"{error} (nor is it a module that can be imported from here)") if rest else error
+            )
         attribute, _, variant = rest.partition(":")
         if not all(part.isidentifier() for part in attribute.split(".")):
             raise InputError(f"{name} is a module: name the detector in it, as in {module}:detect")
@@ -117,6 +120,16 @@ def load_task(name: str, split: str | None = None) -> Task:
     if split is not None and split not in kind.splits:
         raise unknown_name(f"{name} split", split, kind.splits)
     return kind(split or kind.splits[0])
+
+
+def _module_of(name: str) -> str:
+    """A Python file stands for its module."""
+    path = Path(name).expanduser()
+    if path.suffix != ".py" or not path.is_file():
+        return name
+    if (folder := str(path.resolve().parent)) not in sys.path:
+        sys.path.insert(0, folder)
+    return path.stem
 
 
 def _importable(module: str) -> bool:

@@ -93,10 +93,13 @@ def _local(workers: int, timeout: float) -> Iterator[Pool]:
 @contextmanager
 def _cluster(address: str, timeout: float) -> Iterator[Pool]:
     with needing_extras("--scheduler"):
+        import dask
         from distributed import Client, KilledWorker
 
     try:
-        client = Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
+        # Otherwise Dask keeps its last 1,000 messages, and ours hold images.
+        with dask.config.set({"distributed.admin.low-level-log-length": 0}):
+            client = Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
     terms = Terms(1, timeout)  # Dask counts a task as one core.
@@ -107,9 +110,11 @@ def _cluster(address: str, timeout: float) -> Iterator[Pool]:
             raise InputError(f"the Dask scheduler at {address} has no workers") from None
         try:
             yield Pool(client.get_executor(pure=False), terms, lambda: sum(client.nthreads().values()) or 1)
-        except (CancelledError, KilledWorker) as error:
+        except Exception as error:
+            if client.status == "running" and not isinstance(error, CancelledError | KilledWorker):
+                raise
             raise InputError(
-                f"the cluster gave up ({error!r:.200}); the same command resumes the run"
+                f"lost the cluster at {address} ({type(error).__name__}); the same command resumes the run"
             ) from None
         finally:
             with suppress(Exception):

@@ -51,9 +51,7 @@ class RunResult:
             scores = summary.format_confusions(verdict.protocol, verdict.classes, verdict.confusions)
         else:
             scores = summary.format_scores(self.scorings, explain)
-        notes = [f"Contaminated: {note}." for note in record.dataset.contamination]
-        if record.dataset.partly_labelled:
-            notes.append("Note: not all text in these images is labelled, so precision is a lower bound.")
+        notes = summary.caveats(record.dataset.contamination, record.dataset.partly_labelled)
         notes += self._failures()
         if self.path:
             notes.append(f"Record: {self.path}")

@@ -7,6 +7,7 @@ import pickle
 import queue
 import random
 import signal
+import socket
 import sys
 import sysconfig
 import threading
@@ -82,7 +83,10 @@ class _Worker:
 
 
 def _build(recipe: Recipe) -> tuple[Detector[Any], Task | None]:
-    detector = recipe.build()
+    try:
+        detector = recipe.build()
+    except InputError as error:
+        raise InputError(f"on the worker {socket.gethostname()}: {error}") from None
     if digests(choose(recipe.spec), detector) != recipe.digests:
         raise InputError(
             f"a worker's source or weights for {recipe.spec} differ from those the run began with"

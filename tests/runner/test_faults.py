@@ -128,3 +128,11 @@ def test_a_change_to_anything_that_the_detector_uses_changes_the_key(project, ch
 )
 def test_absolute_paths_are_cut_from_records(text, expected):
     assert without_folders(text) == expected
+
+
+def test_a_worker_with_other_code_stops_the_run(project):
+    Path("moving.py").write_text("open(__file__, 'a').write('#')\ndetect = lambda image: []\n")
+    status, _, err = project.cli(
+        "run", "--detector", "moving:detect", "--dataset", "photos", "--workers", "1"
+    )
+    assert status == 2 and "differ from those the run began with" in err

@@ -74,3 +74,12 @@ def test_the_rivals_find_a_word_with_no_download(name, monkeypatch):
     (found,) = detector.detect(np.array(page)).bounds
     assert found == pytest.approx(ImageDraw.Draw(page).textbbox((60, 120), "Harbour", font), abs=16)
     assert all(path.is_file() for path in detector.weight_files())
+
+
+def test_a_file_elsewhere_stands_for_its_module(project):
+    Path("my code").mkdir()
+    Path("my code/corner.py").write_text(
+        "def find(image):\n    return {'boxes': [[0, 0, 9, 9]], 'scores': [1]}\n"
+    )
+    record = project.run(f"{project.folder}/my code/corner.py:find", "--limit", "1")
+    assert (record.detector.label, record.detections().boxes.confidences.tolist()) == ("corner:find", [1])

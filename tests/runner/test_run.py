@@ -1,4 +1,5 @@
 import json
+import weakref
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from harness import records
 from harness.errors import InputError
 from harness.overlays import COLOURS, overlay_paths
 from harness.protocols import Match
+from harness.runner.subjects import Images
 
 
 def test_json_is_alone_on_standard_output_and_agrees_with_the_record(project):
@@ -55,6 +57,21 @@ def test_detections_do_not_depend_on_the_workers(project):
     one, three = (project.run("toys:jitter", "--workers", workers) for workers in "13")
     assert one.found == three.found
     assert (one.environment.workers, three.environment.workers) == (1, 3)
+
+
+def test_few_images_are_in_memory_at_once(project, monkeypatch):
+    for number in range(7, 31):
+        project.add_image(number)
+    photos, alive, read = weakref.WeakSet(), [], Images.subject
+
+    def watched(self, image_id):
+        photos.add(photo := read(self, image_id))
+        alive.append(len(photos))
+        return photo
+
+    monkeypatch.setattr(Images, "subject", watched)
+    project.run("toys:detect")
+    assert len(alive) == 30 and max(alive) <= 4
 
 
 def test_workers_share_the_cores(project, monkeypatch):
