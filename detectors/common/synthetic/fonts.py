@@ -9,11 +9,11 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ImageFont
+from PIL import Image, ImageDraw, ImageFont
 
 from harness.errors import InputError
 
-NOT_LATIN_TEXT = re.compile(r"symbol|math|d050000l|tamil|weather|keyb|_K\.|_I\.|initial|hairline|dseg7", re.I)
+NOT_LATIN_TEXT = re.compile(r"symbol|math|d050000l|tamil|weather|keyb|_K\.|_I\.|initial|hairline|dseg7|unrespon", re.I)
 # Most real signs are set in a grotesque.
 SIGN_FACES = re.compile(
     r"liberationsans|nimbussans|heros|freesans|gillius|roadgeek|din|urwgothic|roboto", re.I
@@ -70,8 +70,10 @@ def _face(path: Path, size: int) -> ImageFont.FreeTypeFont:
 def glyph(path: Path, size: int, character: str) -> Glyph | None:
     """None if it leaves no ink."""
     face = _face(path, size)
-    mask, (left, top) = face.getmask2(character, mode="L", anchor="ls")
-    ink = np.frombuffer(bytes(mask), np.uint8).reshape(mask.size[::-1])
+    left, top, right, bottom = map(int, face.getbbox(character, anchor="ls"))
+    canvas = Image.new("L", (right - left + 1, bottom - top + 1))
+    ImageDraw.Draw(canvas).text((-left, -top), character, 255, face, anchor="ls")
+    ink = np.asarray(canvas)
     rows, columns = np.flatnonzero((ink > 60).any(1)), np.flatnonzero((ink > 60).any(0))
     if not len(rows):
         return None

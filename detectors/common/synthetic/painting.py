@@ -15,7 +15,7 @@ LUMA = np.array([0.3, 0.59, 0.11], np.float32)
 def viewpoint(random: np.random.Generator, block: Block, scale: float) -> NDArray[np.float32]:
     """Where the block's corners go, round the origin."""
     height, width = block.ink.shape
-    stretch = np.exp(random.normal(0, 0.17))
+    stretch = np.exp(random.normal(-0.03, 0.21))
     corners = (
         (np.array([-1, 1, 1, -1]) * width * stretch + 1j * np.array([-1, -1, 1, 1]) * height) * scale / 2
     )

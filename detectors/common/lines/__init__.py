@@ -1,0 +1,1 @@
+"""The line reader: verifies proposed lines, cuts them into words and fits their boxes."""

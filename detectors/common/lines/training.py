@@ -1,0 +1,75 @@
+"""Trains the line reader: at length without the validated sets, then briefly with them."""
+
+import copy
+import logging
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import cv2
+import torch
+from safetensors.torch import load_file, save_file
+from torch.utils.data import DataLoader
+
+from detectors.common.lines.loss import strip_loss
+from detectors.common.lines.network import ReaderNetwork
+from detectors.common.lines.reader import reader_weights
+from detectors.common.lines.samples import Source, Strips
+from detectors.common.synthetic.backgrounds import load_backdrops
+from detectors.common.training.export import export
+from detectors.common.training.loop import Solver, best_device, optimise
+from detectors.common.training.photos import FOLDS, real_photos
+from harness.api import Training
+
+log = logging.getLogger(__name__)
+
+# The folds share the long first phase, so it must see none of their photos.
+FOUNDATION = Solver(steps=16_000, batch=256, rate=2e-3, weight_decay=0.05)
+FOUNDATION_SHARES = {"synthetic": 0.68, "msra_td500": 0.32}
+FINISH = Solver(steps=900, batch=256, rate=4e-4, weight_decay=0.05)
+FINISH_SHARES = {"synthetic": 0.34, "msra_td500": 0.18, "icdar13": 0.38, "svt": 0.1}
+
+
+def train_reader(request: Training, seed: int) -> Sequence[Path]:
+    """The first phase leaves a checkpoint in the output folder, and is skipped if that is there."""
+    cv2.setNumThreads(0)  # OpenCV's threads do not survive a fork.
+    torch.manual_seed(seed)
+    torch.backends.cudnn.benchmark = True
+    real = {source: [Source(photo) for photo in real_photos(source)] for source in ("icdar13", "svt")}
+    msra = {"msra_td500": [Source(photo) for photo in load_backdrops()]}
+
+    foundation = ReaderNetwork()
+    checkpoint = (request.out / reader_weights(seed)).with_suffix(".checkpoint.safetensors")
+    if checkpoint.exists():
+        log.info("continuing from %s", checkpoint)
+        foundation.load_state_dict(load_file(checkpoint))
+    else:
+        foundation.load_pretrained()
+        _train(foundation, Strips(msra, FOUNDATION_SHARES, FOUNDATION.batch, (seed, 0)), FOUNDATION)
+        checkpoint.parent.mkdir(parents=True, exist_ok=True)
+        save_file({name: values.contiguous() for name, values in foundation.state_dict().items()}, checkpoint)
+
+    written = []
+    for fold in [None, *range(FOLDS if request.folds else 0)]:
+        log.info("finishing the reader%s", "" if fold is None else f" without fold {fold}")
+        strips = Strips({**msra, **_without(real, fold)}, FINISH_SHARES, FINISH.batch, (seed, 1))
+        network = copy.deepcopy(foundation)
+        _train(network, strips, FINISH)
+        examples = {"strips": next(iter(strips))[0]}
+        written.append(
+            export(network, examples, request.out / reader_weights(seed, fold), True, free_axes=(1, 2))
+        )
+    return written
+
+
+def _without(real: Mapping[str, Sequence[Source]], fold: int | None) -> dict[str, list[Source]]:
+    return {name: [source for source in sources if source.fold != fold] for name, sources in real.items()}
+
+
+def _train(network: ReaderNetwork, strips: Strips, solver: Solver) -> None:
+    device = best_device()
+    workers = max(1, (os.cpu_count() or 1) - 2)
+    loader = DataLoader(strips, batch_size=None, num_workers=workers, pin_memory=device.type == "cuda")
+    network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    optimise(network, loader, strip_loss, solver)
+    network.cpu().eval()
