@@ -164,7 +164,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--scripts", type=Path, help=f"the folder with {', '.join(SCRIPTS.values())}")
     parser.add_argument("--peer-python", type=Path, help="a Python with cleval and Polygon3")
-    parser.add_argument("--quick", action="store_true", help="fewer rows: about four minutes")
+    parser.add_argument("--quick", action="store_true", help="fewer rows: three or four minutes")
     parser.add_argument("--only", default="", metavar="REGEX", help="rows whose 'INPUT PROTOCOL' matches")
     parser.add_argument("--clock", choices=["wall", "cpu"], default="wall", help="cpu suits a busy machine")
     arguments = parser.parse_args()
