@@ -111,15 +111,10 @@ class Submission:
 
             trained_on = self.earlier.detector.training_sets if self.earlier else ()
             known["contamination"] = contamination(trained_on, dataset.card, dataset.split)
-            known["synthetic"], known["partly_labelled"] = (
-                dataset.card.synthetic,
-                dataset.card.precision_is_lower_bound,
-            )
-        return {
-            key: known[key]
-            for key in ("synthetic", "limited", "partly_labelled", "contamination")
-            if known.get(key)
-        }
+            known["synthetic"] = dataset.card.synthetic
+            known["partly_labelled"] = dataset.card.precision_is_lower_bound
+        keys = "synthetic", "limited", "partly_labelled", "contamination"
+        return {key: known[key] for key in keys if known.get(key)}
 
     def score(self, protocols: Sequence[str], thresholds: Thresholds | None) -> dict[str, Scoring]:
         """Unless protocols are named, a record is scored again under its own, with their thresholds."""
@@ -127,9 +122,8 @@ class Submission:
         if self.earlier and not protocols:
             protocols = list(self.earlier.scores)
             for name, scores in self.earlier.scores.items():
-                changes = {
-                    f"{name}.{k}": v for k, v in scores.thresholds.items() if k not in changes
-                } | changes
+                for key in scores.thresholds.keys() - changes.keys():
+                    changes.setdefault(f"{name}.{key}", scores.thresholds[key])
         first = self.truth.dataset.card.protocol if self.truth.dataset else None
         return score(self.words, self.found.boxes, protocols or default_protocols(self.words, first), changes)
 
