@@ -11,7 +11,7 @@ from scipy.special import expit
 from detectors.common.lines.strips import CELL, EDGE_UNIT, SIZE_STEP, Pyramid
 from harness.boxes import Floats
 
-STRIP_HEIGHT = 48
+STRIP_HEIGHT = 64
 CORE_THRESHOLD = 0.4
 
 

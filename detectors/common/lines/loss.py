@@ -10,6 +10,8 @@ from detectors.common.lines.strips import CELL, EDGE_UNIT
 SMALLEST, LARGEST, FAR_TOO_LARGE = 9, 46, 72
 """Heights in the strip. Between the last two a word is neither asked for nor forbidden."""
 GAP_WEIGHT, EDGE_WEIGHT, TEXT_WEIGHT = 2.5, 2.0, 0.3
+SHORT_WEIGHT = 1.3
+"""A box that cuts letters off is worse than a loose one, so an edge in doubt moves outwards."""
 
 
 def recoloured(strips: Tensor) -> Tensor:
@@ -70,5 +72,6 @@ def strip_loss(network: nn.Module, strips: Tensor, labels: Tensor, complete: Ten
     size = (box[..., 3:] - box[..., 1:2]).clamp(min=SMALLEST)
     in_strip = torch.stack([box[..., 0] > 0, core, box[..., 2] < strip_width, core], 3)
     weight = core_weight[..., None] * in_strip * (distances < 2 * size) / size
-    edge_loss = ((answers[..., 2:] * EDGE_UNIT - distances).abs() * weight).sum()
+    excess = answers[..., 2:] * EDGE_UNIT - distances
+    edge_loss = (torch.maximum(excess * (2 - SHORT_WEIGHT), -excess * SHORT_WEIGHT) * weight).sum()
     return (core_loss + TEXT_WEIGHT * text_loss + EDGE_WEIGHT * edge_loss) / (core.sum() + len(strips))

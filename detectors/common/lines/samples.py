@@ -14,12 +14,12 @@ from detectors.common.synthetic import scene
 
 WORD, LINE, UNSURE = 1, 2, 3
 MOST_BOXES = 40
-SHAPES = [(48, 256), (64, 192), (48, 128), (48, 384), (64, 256)]
-"""Batches take these in turn, since the network learns where a strip's borders are."""
+SHAPES = [(64, 128), (64, 192), (64, 304)]
+"""Batches vary in width, since the network learns where a strip's ends are."""
 SHARE_ON_TEXT = {"synthetic": 0.9, "icdar13": 0.55, "svt": 1.0, "msra_td500": 0.3}
 SMALLEST_LEGIBLE = 7
 DETAIL_LEVEL = 2
-SCENES_AT_HAND, STRIPS_A_SCENE = 200, 90
+SCENES_AT_HAND, STRIPS_A_SCENE = 300, 180
 
 
 class Source:
@@ -93,7 +93,7 @@ class Strips(IterableDataset[Batch]):
         pools = {**self.real, "synthetic": scenes}
         while True:
             for _ in range(
-                int(self.batch * self.shares["synthetic"] / STRIPS_A_SCENE) + 1 + 4 * (len(scenes) < 40)
+                int(self.batch * self.shares["synthetic"] / STRIPS_A_SCENE) + 1 + (len(scenes) < 60)
             ):
                 scenes.append(Source(scene(int(random.integers(2**62)))))
             del scenes[:-SCENES_AT_HAND]

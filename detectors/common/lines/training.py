@@ -4,6 +4,7 @@ import copy
 import logging
 import os
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import cv2
@@ -27,7 +28,8 @@ log = logging.getLogger(__name__)
 FOUNDATION = Solver(steps=16_000, batch=256, rate=2e-3, weight_decay=0.05)
 FOUNDATION_SHARES = {"synthetic": 0.68, "msra_td500": 0.32}
 FINISH = Solver(steps=900, batch=256, rate=4e-4, weight_decay=0.05)
-FINISH_SHARES = {"synthetic": 0.34, "msra_td500": 0.18, "icdar13": 0.38, "svt": 0.1}
+FINISH_SHARES = {"synthetic": 0.33, "msra_td500": 0.17, "icdar13": 0.34, "svt": 0.16}
+CALIBRATION_STRIPS = 192
 
 
 def train_reader(request: Training, seed: int) -> Sequence[Path]:
@@ -35,8 +37,9 @@ def train_reader(request: Training, seed: int) -> Sequence[Path]:
     cv2.setNumThreads(0)  # OpenCV's threads do not survive a fork.
     torch.manual_seed(seed)
     torch.backends.cudnn.benchmark = True
-    real = {source: [Source(photo) for photo in real_photos(source)] for source in ("icdar13", "svt")}
-    msra = {"msra_td500": [Source(photo) for photo in load_backdrops()]}
+    with ThreadPoolExecutor() as pool:
+        real = {source: list(pool.map(Source, real_photos(source))) for source in ("icdar13", "svt")}
+        msra = {"msra_td500": list(pool.map(Source, load_backdrops()))}
 
     foundation = ReaderNetwork()
     checkpoint = (request.out / reader_weights(seed)).with_suffix(".checkpoint.safetensors")
@@ -55,7 +58,7 @@ def train_reader(request: Training, seed: int) -> Sequence[Path]:
         strips = Strips({**msra, **_without(real, fold)}, FINISH_SHARES, FINISH.batch, (seed, 1))
         network = copy.deepcopy(foundation)
         _train(network, strips, FINISH)
-        examples = {"strips": next(iter(strips))[0]}
+        examples = {"strips": next(iter(strips))[0][:CALIBRATION_STRIPS]}
         written.append(
             export(network, examples, request.out / reader_weights(seed, fold), True, free_axes=(1, 2))
         )

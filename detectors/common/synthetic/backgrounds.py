@@ -1,5 +1,6 @@
 """Surfaces to put text on: drawn ones, and text-free parts of real training photos."""
 
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 import cv2
@@ -81,7 +82,8 @@ def _backdrop(index: int) -> Photo:
 
 def load_backdrops() -> list[Photo]:
     """Call this before forking workers, and they share one decoded copy."""
-    return [_backdrop(index) for index in range(PHOTOS_AT_HAND)]
+    with ThreadPoolExecutor() as pool:
+        return list(pool.map(_backdrop, range(PHOTOS_AT_HAND)))
 
 
 def real_background(random: np.random.Generator, height: int, width: int) -> Image:

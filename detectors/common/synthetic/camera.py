@@ -3,8 +3,23 @@
 import cv2
 import numpy as np
 
-from detectors.common.synthetic.backgrounds import shaded, smooth_noise
+from detectors.common.synthetic.backgrounds import colour, shaded, smooth_noise
 from harness.api import Image
+
+
+def behind_glass(random: np.random.Generator, scene: Image, reflected: Image) -> Image:
+    share = random.uniform(0.15, 0.55)
+    return np.asarray(cv2.addWeighted(scene, 1 - share, reflected, share, 0), np.uint8)
+
+
+def behind_bars(random: np.random.Generator, scene: Image) -> Image:
+    """Railings, wires or the seams of a shutter."""
+    image, paint, lean = scene.copy(), colour(random).tolist(), random.normal(0, 30)
+    upright, length, thickness = random.random() < 0.6, max(scene.shape), int(random.integers(1, 4))
+    for start in np.arange(0, length, random.uniform(25, 160)):
+        ends = np.array([[start, 0], [start + lean, length]]).round().astype(int)[:, :: 1 if upright else -1]
+        cv2.line(image, ends[0].tolist(), ends[1].tolist(), paint, thickness, cv2.LINE_AA)
+    return image
 
 
 def photograph(random: np.random.Generator, scene: Image, blur: float) -> Image:

@@ -13,7 +13,9 @@ from PIL import Image, ImageDraw, ImageFont
 
 from harness.errors import InputError
 
-NOT_LATIN_TEXT = re.compile(r"symbol|math|d050000l|tamil|weather|keyb|_K\.|_I\.|initial|hairline|dseg7|unrespon", re.I)
+NOT_LATIN_TEXT = re.compile(
+    r"symbol|math|d050000l|tamil|weather|keyb|_K\.|_I\.|initial|hairline|dseg7|unrespon", re.I
+)
 # Most real signs are set in a grotesque.
 SIGN_FACES = re.compile(
     r"liberationsans|nimbussans|heros|freesans|gillius|roadgeek|din|urwgothic|roboto", re.I

@@ -32,6 +32,7 @@ class _Style:
     case: str
     tracking: float
     space: float
+    small_capitals: bool
 
 
 def _style(random: np.random.Generator, size: int, plain: bool) -> _Style:
@@ -40,7 +41,12 @@ def _style(random: np.random.Generator, size: int, plain: bool) -> _Style:
     tracking = random.uniform(0.08, 0.55) if spaced else random.normal(0.01, 0.03)
     space = random.uniform(0.19, 0.45) if random.random() < 0.88 else random.uniform(0.5, 1.6)
     return _Style(
-        choose_font(random, plain), size, case, tracking * size, (space + 1.3 * max(tracking, 0)) * size
+        choose_font(random, plain),
+        size,
+        case,
+        tracking * size,
+        (space + 1.3 * max(tracking, 0)) * size,
+        case == "upper" and random.random() < 0.1,
     )
 
 
@@ -48,8 +54,9 @@ def _set_line(words: list[str], style: _Style) -> list[tuple[int, str, Glyph, in
     """Each character's word, itself, its glyph and its left edge."""
     placed, pen = [], 0.0
     for index, word in enumerate(words):
-        for character in word:
-            if shape := glyph(style.font, style.size, character):
+        for position, character in enumerate(word):
+            size = style.size * 3 // 4 if style.small_capitals and position else style.size
+            if shape := glyph(style.font, size, character):
                 placed.append((index, character, shape, round(pen) + shape.left))
                 pen += shape.advance + style.tracking
         pen += style.space

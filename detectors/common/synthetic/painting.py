@@ -22,7 +22,7 @@ def viewpoint(random: np.random.Generator, block: Block, scale: float) -> NDArra
     if random.random() < 0.4:
         corners.imag *= 1 + np.array([-1, 1, 1, -1]) * np.clip(random.normal(0, 0.07), -0.2, 0.2)
         corners += corners.imag * random.normal(0, 0.09)
-    corners *= np.exp(1j * random.normal(0, 0.015 if random.random() < 0.8 else 0.08))
+    corners *= np.exp(1j * random.normal(0, random.choice([0.015, 0.07, 0.2], p=[0.76, 0.2, 0.04])))
     return np.stack([corners.real, corners.imag], -1).astype(np.float32)
 
 
@@ -113,4 +113,15 @@ def paint_block(
         ink = _weathered(random, ink, size)
     elif effect < 0.41:  # faded
         paint = ground + (paint - ground) * random.uniform(0.3, 0.6)
+    elif effect < 0.47:  # solid letters, whose sides show
+        sides = np.max(
+            [np.roll(ink, np.multiply(offset, step) // 2, (0, 1)) for step in (1, 2, 3, 4)], axis=0
+        )
+        wall = _blend(wall, flat(paint * random.uniform(0.3, 0.8), height, width), sides)
+    elif effect < 0.54:  # two colours, or metal that catches the light
+        patches = smooth_noise(random, height, width, size * random.uniform(0.5, 2)) * random.uniform(
+            100, 900
+        )
+        other = flat(_contrasting(random, ground, 25), height, width)
+        return _blend(wall, _blend(surface(paint, 4), other, patches.clip(0, 255).astype(np.uint8)), ink)
     return _blend(wall, surface(paint, random.uniform(10, 30) if 0.1 < effect < 0.2 else 2), ink)

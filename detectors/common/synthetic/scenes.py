@@ -1,5 +1,6 @@
 """Composes a scene from a background and blocks of text."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
@@ -8,10 +9,12 @@ from numpy.typing import NDArray
 
 from detectors.common.photo import Photo, Rectangles, no_rectangles
 from detectors.common.synthetic.backgrounds import drawn_background, real_background
-from detectors.common.synthetic.camera import photograph
+from detectors.common.synthetic.camera import behind_bars, behind_glass, photograph
 from detectors.common.synthetic.lettering import Block, set_block
 from detectors.common.synthetic.painting import paint_block, viewpoint
 from harness.api import Image
+
+Background = Callable[[np.random.Generator, int, int], Image]
 
 WIDTH, HEIGHT = 640, 480
 # Separate random streams, so that no training seed can draw a demo scene.
@@ -30,18 +33,19 @@ def scene(seed: int, real_backgrounds: bool = True) -> Photo:
     """A training scene. Real backgrounds need MSRA-TD500's training set."""
     random = np.random.default_rng([TRAINING, seed])
     background = real_background if real_backgrounds and random.random() < 0.75 else drawn_background
-    return _compose(random, str(seed), background(random, HEIGHT, WIDTH), plain_share=0)[0]
+    return _compose(random, str(seed), background, plain_share=0)[0]
 
 
 def demo_scene(seed: int) -> tuple[Photo, list[str]]:
     """A scene with nothing from any photo in it, and the text of its words."""
     random = np.random.default_rng([DEMO, seed])
-    return _compose(random, str(seed), drawn_background(random, HEIGHT, WIDTH), plain_share=0.7)
+    return _compose(random, str(seed), drawn_background, plain_share=0.7)
 
 
 def _compose(
-    random: np.random.Generator, name: str, image: Image, plain_share: float
+    random: np.random.Generator, name: str, background: Background, plain_share: float
 ) -> tuple[Photo, list[str]]:
+    image = background(random, HEIGHT, WIDTH)
     placed: list[_Placed] = []
     sizes = (24 if plain_share else 19) * np.exp(random.exponential(0.5, random.integers(6, 12)).clip(0, 2.1))
     for size in sorted(sizes, reverse=True):
@@ -55,6 +59,12 @@ def _compose(
     letters = np.concatenate([no_rectangles(), *(block.letters for block in placed)])
     heights = words[:, 3] - words[:, 1] + 1
     blur = min(0.4 + random.exponential(0.45), 0.4 + heights.min(initial=40) / 14)
+    if not plain_share and (obstacle := random.random()) < 0.2:
+        image = (
+            behind_bars(random, image)
+            if obstacle < 0.07
+            else behind_glass(random, image, background(random, HEIGHT, WIDTH))
+        )
     photo = Photo(name, "synthetic", photograph(random, image, blur), words, letters)
     return photo, [text for block in placed for text in block.texts]
 
