@@ -1,0 +1,138 @@
+"""Scene text detection helped by scene context: MSERs, scored by a CNN together with what surrounds them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property, partial
+from pathlib import Path
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from detectors.common import rectangles
+from detectors.common.components import Components
+from detectors.common.lines.reader import TRAINING_SETS
+from detectors.common.pipeline import Groups, Pipeline
+from detectors.common.screen import Screen
+from detectors.common.view import View
+from detectors.common.weights import find_weights
+from detectors.context_crf import grouping
+from detectors.context_crf.candidates import find_candidates
+from detectors.context_crf.classifier import FAKE_CONTEXT, Classifier, classifier_stem, scheme_context
+from detectors.context_crf.context import (
+    SCENE_COLOURS,
+    context_picture,
+    mean_context,
+    scene_context,
+    scene_weights,
+)
+from detectors.context_crf.edge_pairs import edge_pair_ratios
+from detectors.context_crf.settings import VARIANTS, ContextCrfSettings
+from detectors.context_crf.textons import Floats32
+from detectors.context_crf.words import split_words
+from harness.api import Stage, Training
+
+MIN_EDGE_PAIRS = 0.5
+
+
+class ContextCrf(Pipeline[ContextCrfSettings]):
+    """MSERs, classified by a CNN and their scene context, and grouped into words."""
+
+    package = "context_crf"
+    settings_type = ContextCrfSettings
+    variants = VARIANTS
+
+    def candidates(self, view: View) -> Components:
+        return find_candidates(view, self.settings)
+
+    def classify(self, view: View, candidates: Components) -> Components:
+        rows = np.arange(len(candidates))
+        if self.screen:
+            rows = Screen.load(self.screen).survivors(view, candidates, self.settings.screen)
+        scores = self.classifier.scores(view, candidates.boxes[rows], partial(self.context_in, view))
+        return candidates.with_scores(scores, rows)
+
+    def group(self, view: View, scored: Components) -> Groups:
+        accepted = scored.scores > self.settings.text_threshold
+        rows = np.flatnonzero(accepted)
+        rows = rows[grouping.unnested(scored[rows])]
+        text = scored[rows]
+        left, right = grouping.adjacent(text, self.context_in(view, text.boxes))
+        line = rectangles.linked_groups(len(text), left, right)
+        boxes = rectangles.enclose(text.boxes, line)
+        scores = 1 - np.exp(-np.bincount(line, text.scores**2))
+
+        members = np.full(len(scored), -1)
+        members[rows] = line
+        if self.settings.recover:
+            missed, beside = grouping.missed_letters(text, left, right, scored[~accepted])
+            members[np.flatnonzero(~accepted)[missed]] = line[beside]
+
+        kept = grouping.unnested_lines(boxes, scores)
+        if self.settings.edge_pairs:
+            isolated = np.bincount(line)[kept] == 1
+            isolated[isolated] = edge_pair_ratios(view, boxes[kept[isolated]]) <= MIN_EDGE_PAIRS
+            kept = kept[~isolated]
+        if self.settings.read_lines:
+            kept = kept[: self.settings.max_lines]
+        renumbered = np.full(len(boxes) + 1, -1)
+        renumbered[kept] = np.arange(len(kept))
+        return Groups(boxes[kept], scores[kept], renumbered[members])
+
+    def words(self, view: View, scored: Components, groups: Groups) -> Groups:
+        return split_words(scored, groups)
+
+    def pictures(self, view: View) -> Sequence[Stage]:
+        if self.settings.scheme in FAKE_CONTEXT:
+            return ()
+        picture = context_picture(self.context(view), view.photo.shape)
+        return [Stage("context", "Each pixel's likeliest scene class", picture=picture, legend=SCENE_COLOURS)]
+
+    def context(self, view: View) -> Floats32:
+        if view not in self._contexts:
+            self._contexts[view] = scene_context(view.photo, self.scene_model, self.settings.crf)
+        return self._contexts[view]
+
+    def context_in(self, view: View, boxes: NDArray) -> Floats32:
+        def real() -> Floats32:
+            return mean_context(self.context(view), boxes, view.image.shape)
+
+        return scheme_context(self.settings.scheme, len(boxes), real)
+
+    @cached_property
+    def _contexts(self) -> WeakKeyDictionary[View, Floats32]:
+        """Several steps ask for the context of the view in hand."""
+        return WeakKeyDictionary()
+
+    @cached_property
+    def scene_model(self) -> Path:
+        return find_weights(scene_weights(self.settings.streamer, self.settings.fold))
+
+    @cached_property
+    def screen(self) -> Path | None:
+        return find_weights(self.weights_name("screen", ".npz")) if self.settings.screened else None
+
+    @cached_property
+    def classifier(self) -> Classifier:
+        network = find_weights(self.weights_name(classifier_stem(self.settings), ".onnx"))
+        if self.settings.network == "deep":
+            return Classifier(network, None)
+        return Classifier(network, find_weights(self.weights_name("filters", ".onnx")))
+
+    def own_weight_files(self) -> Sequence[Path]:
+        scene = [] if self.settings.scheme in FAKE_CONTEXT else [self.scene_model]
+        return [*scene, *([self.screen] if self.screen else []), *self.classifier.files]
+
+    def training_sets(self) -> Sequence[str]:
+        sets = ["icdar13:train"]
+        if self.settings.scheme not in FAKE_CONTEXT:
+            sets += ["msrc:train", "cocostuff:train"]
+        if self.settings.network == "deep" or self.settings.screened:
+            sets += ["svt:train", "msra_td500:train"]
+        return list(dict.fromkeys([*sets, *(TRAINING_SETS if self.settings.read_lines else ())]))
+
+    def train(self, request: Training) -> Sequence[Path]:
+        from detectors.context_crf.training.parts import train
+
+        return train(self.settings, request)

@@ -1,0 +1,1 @@
+"""Rebuilds the weights of `context_crf`. Needs the `train` extra."""

@@ -1,0 +1,85 @@
+import numpy as np
+import onnxruntime
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.ensemble import HistGradientBoostingClassifier
+
+from detectors.common.weights import find_weights
+from detectors.context_crf.context import (
+    SCENE_CLASSES,
+    crf_labels,
+    mean_context,
+    scene_context,
+    scene_weights,
+    update_context,
+)
+from detectors.context_crf.textons import filter_responses, scene_view
+from detectors.context_crf.training.scene_data import UNLABELLED, streamer_mask
+from detectors.context_crf.training.scene_model import scene_graph
+
+
+def landscape():
+    image = np.full((240, 320, 3), (130, 180, 240), np.uint8)
+    image[120:] = np.random.default_rng(0).normal((80, 130, 50), 14, (120, 320, 3)).clip(0, 255)
+    return image
+
+
+def test_the_bank_has_17_filters():
+    assert filter_responses(scene_view(landscape())).shape == (120, 160, 17)
+
+
+def test_the_shipped_model_sees_sky_over_grass():
+    context = scene_context(landscape(), find_weights(scene_weights(True, None)), crf=True)
+    np.testing.assert_allclose(context.sum(-1), 1, atol=1e-3)
+    assert [SCENE_CLASSES[context[row, 80].argmax()] for row in (15, 105)] == ["sky", "grass"]
+
+
+def test_the_control_model_never_sees_a_streamer():
+    context = scene_context(landscape(), find_weights(scene_weights(False, None)), crf=True)
+    assert not context[..., SCENE_CLASSES.index("text streamer")].any()
+
+
+def test_a_relabelled_pixel_gets_four_fifths_and_the_rest_keep_their_proportions():
+    before = np.array([[[0.6, 0.3, 0.1], [0.5, 0.2, 0.3]]], np.float32)
+    after = update_context(before, np.array([[0, 1]]))
+    np.testing.assert_allclose(after, [[[0.6, 0.3, 0.1], [0.125, 0.8, 0.075]]], rtol=1e-5)
+
+
+def test_the_crf_removes_a_speck_and_keeps_a_colour_edge():
+    view = np.zeros((40, 40, 3), np.uint8)
+    view[:, 20:] = 255
+    truth = (view[..., 0] > 0).astype(int)
+    guess = truth.copy()
+    guess[10:13, 5:8] = 1
+    probabilities = np.array([[0.7, 0.3], [0.3, 0.7]], np.float32)[guess]
+    np.testing.assert_array_equal(crf_labels(view, probabilities), truth)
+
+
+@settings(derandomize=True, max_examples=30, deadline=None)
+@given(*[st.lists(st.integers(-3, 14), min_size=2, max_size=2).map(sorted)] * 2)
+def test_mean_context_is_the_mean_of_the_part_inside_the_image(xs, ys):
+    context = np.random.default_rng(0).random((12, 12, 14), np.float32)
+    (left, right), (top, bottom) = np.clip(xs, 0, 11), np.clip(ys, 0, 11)
+    [mean] = mean_context(context, np.array([[xs[0], ys[0], xs[1], ys[1]]]), (12, 12, 3))
+    assert mean == pytest.approx(context[top : bottom + 1, left : right + 1].mean((0, 1)), abs=1e-5)
+
+
+def test_exported_trees_predict_as_scikit_learn_does():
+    random = np.random.default_rng(0)
+    features = random.random((600, 5), np.float32)
+    labels = np.array([0, 3, 12])[features[:, :3].argmax(1)]
+    trees = HistGradientBoostingClassifier(max_iter=8, max_leaf_nodes=6).fit(features, labels)
+    model = onnxruntime.InferenceSession(
+        scene_graph(trees, np.ones(17), np.ones((32, 17))).SerializeToString()
+    )
+    fresh = random.random((200, 5), np.float32)
+    [probabilities] = model.run(["probabilities"], {"features": fresh})
+    np.testing.assert_allclose(probabilities[:, [0, 3, 12]], trees.predict_proba(fresh), atol=1e-5)
+
+
+def test_a_streamer_is_the_surface_round_a_word_and_ends_with_it():
+    view = np.zeros((100, 100, 3), np.uint8)
+    view[35:65, 10:90] = 220
+    labelled = streamer_mask(view, np.array([[20, 40, 79, 59]])) != UNLABELLED
+    np.testing.assert_array_equal(labelled, view[..., 0] > 0)
