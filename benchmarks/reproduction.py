@@ -1,0 +1,138 @@
+"""Writes docs/reproduction.md's tables from the reference records and results/published.toml."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from harness import statistics, summary
+from harness.leaderboard.ablations import ablation_table, ablations, contrast
+from harness.leaderboard.published import Published, published
+from harness.leaderboard.readme import reference_runs, with_section
+from harness.leaderboard.runs import SHORT, Run
+from harness.tables import Table
+
+DOCUMENT = Path(__file__).parents[1] / "docs" / "reproduction.md"
+NOT_RUN = "not run"
+PHOTOS = {"icdar13:test": "ICDAR 2013", "svt:test": "SVT"}
+PROTOCOLS = {"context_crf": "icdar13", "multilevel_cc": "deteval"}
+# Each pair is the method without what the paper says helps, and with it.
+CLAIMS = {
+    "Does scene context help?": [
+        ("context_crf:scheme1", "context_crf:paper"),
+        ("context_crf:scheme1", "context_crf:no_streamer"),
+    ],
+    "Do more binarisations help?": [
+        ("multilevel_cc:one_binarisation", "multilevel_cc:two_binarisations"),
+        ("multilevel_cc:two_binarisations", "multilevel_cc:paper"),
+        ("multilevel_cc:one_binarisation", "multilevel_cc:paper"),
+    ],
+}
+
+
+def find(runs: Sequence[Run], label: str, dataset: str) -> Run | None:
+    whole = (run for run in runs if not run.record.dataset.limited)
+    return next((run for run in whole if (run.label, run.dataset) == (label, dataset)), None)
+
+
+def measured(run: Run | None, protocol: str, names: Sequence[str]) -> list[str]:
+    """The scores, the ranking one with its interval, and then the images."""
+    if run is None:
+        return [NOT_RUN, *[""] * len(names)]
+    rows, main = run.rows[protocol], run.metrics[0]
+    scores = statistics.scores(rows)
+    cells = {name: f"{100 * value:.2f}" for name, value in scores.items()}
+    cells[main] = summary.with_interval(scores[main], statistics.intervals(rows)[main])
+    expected = run.record.dataset.expected
+    count = f"{len(rows)} of {expected}" if len(rows) < expected else str(len(rows))
+    return [*(cells[name] for name in names), ", ".join([count, *run.marks])]
+
+
+def figures_of(*tables: str) -> list[Published]:
+    return [figure for figure in published() if figure.table in tables and figure.run]
+
+
+def beside(title: str, runs: Sequence[Run], lines: Sequence[tuple[Published, str, str, str]]) -> Table:
+    """Each line is a published figure, with the label, data set and protocol of the run to set beside it."""
+    names = [name for name in SHORT if name in lines[0][0].scores]
+    rows = []
+    for figure, label, dataset, protocol in lines:
+        *ours, images = measured(find(runs, label, dataset), protocol, names)
+        pairs = [cell for pair in zip(ours, figure.cells(names), strict=True) for cell in pair]
+        rows.append([figure.method, label, f"{dataset}, {protocol}", *pairs, images])
+    columns = [cell for name in names for cell in (SHORT[name], "paper")]
+    return Table(
+        title, ["Paper's row", "Run", "Scored on", *columns, "Images"], rows, "lll" + "r" * (len(columns) + 1)
+    )
+
+
+def reproduced(title: str, runs: Sequence[Run], table: str) -> Table:
+    return beside(
+        title, runs, [(each, each.run, each.dataset, each.protocols[0]) for each in figures_of(table)]
+    )
+
+
+def headline(runs: Sequence[Run]) -> list[Table]:
+    lines = [
+        (figure, label, figure.dataset, protocol)
+        for figure in figures_of("table_6", "table_7", "table_II")
+        for protocol in figure.protocols
+        for label in (figure.run, figure.run.partition(":")[0])
+    ]
+    return [beside("", runs, lines)]
+
+
+def context_tables(runs: Sequence[Run]) -> list[Table]:
+    splits = "patches:by_patch", "patches:by_image"
+    patches = [(figure, figure.run, split, "patch") for split in splits for figure in figures_of("table_3")]
+    return [
+        reproduced("Scene segmentation", runs, "segmentation"),
+        beside("Table 3: patches", runs, patches),
+        reproduced("Table 4: ICDAR 2013", runs, "table_4"),
+        reproduced("Table 5: SVT", runs, "table_5"),
+    ]
+
+
+def component_tables(runs: Sequence[Run]) -> list[Table]:
+    rows = []
+    for figure in figures_of("table_I"):
+        cells = [NOT_RUN, "", ""]
+        if run := find(runs, figure.run, figure.dataset):
+            confusions = run.rows["component"]
+            other, text = confusions.sum(axis=(0, 2))
+            cells = [f"{text:,.0f}", f"{other:,.0f}", measured(run, "component", ["balanced_accuracy"])[0]]
+        counts = (f"{figure.details[key]:,}" for key in ("test_text", "test_other"))
+        rows.append([figure.method, cells[0], next(counts), cells[1], next(counts), cells[2]])
+    header = ["Paper's row", "Text", "paper", "Non-text", "paper", "Balanced accuracy"]
+    return [
+        reproduced("Table I: accuracy", runs, "table_I"),
+        Table("Table I: test components", header, rows, "lrrrrr"),
+    ]
+
+
+def claims(runs: Sequence[Run]) -> list[Table]:
+    tables = []
+    for question, pairs in CLAIMS.items():
+        protocol = PROTOCOLS[pairs[0][0].partition(":")[0]]
+        for dataset, name in PHOTOS.items():
+            found = [each for pair in pairs if (each := contrast(runs, dataset, protocol, *pair))]
+            title = f"{question} {name}, under {protocol}"
+            tables.append(ablation_table(found, title) if found else Table(title, [], [], "", ["Not run."]))
+    return tables
+
+
+def every_ablation(runs: Sequence[Run]) -> list[Table]:
+    return [
+        ablation_table(found, f"{detector} on {name}, under {protocol}")
+        for detector, protocol in PROTOCOLS.items()
+        for dataset, name in PHOTOS.items()
+        if (found := ablations(runs, dataset, protocol, detector))
+    ]
+
+
+def refresh(document: Path, runs: Sequence[Run]) -> None:
+    for section in headline, claims, context_tables, component_tables, every_ablation:
+        content = "\n\n".join(table.markdown() for table in section(runs)) or "Not run."
+        document.write_text(with_section(document, section.__name__, content), "utf-8")
+
+
+if __name__ == "__main__":
+    refresh(DOCUMENT, reference_runs())

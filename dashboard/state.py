@@ -1,0 +1,52 @@
+"""What the pages keep between reruns, and the choices that they keep in the URL."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import streamlit as st
+
+from dashboard import parts
+from harness.errors import InputError
+from harness.inspection import Inspection
+from harness.leaderboard.runs import Library, Run, datasets_of, protocols_of
+from harness.records import RESULTS
+
+_DAMAGED_SHOWN = 5
+
+
+def folders() -> list[Path]:
+    """The results folder, then the user's own data sets."""
+    return list(map(Path, os.environ.get("HARNESS_DASHBOARD_FOLDERS", str(RESULTS)).split(os.pathsep)))
+
+
+@st.cache_resource(show_spinner=False)
+def _library(results: Path) -> Library:
+    return Library([results])
+
+
+def load_runs() -> list[Run]:
+    runs, damaged = _library(folders()[0]).load()
+    if damaged:
+        more = [f"and {len(damaged) - _DAMAGED_SHOWN:,} more"] * (len(damaged) > _DAMAGED_SHOWN)
+        parts.notice(*(f"Skipped {message}" for message in damaged[:_DAMAGED_SHOWN]), *more)
+    return runs
+
+
+def choose(label: str, options: Sequence[str], key: str, index: int = 0) -> str:
+    return st.selectbox(label, options, index, key=key, bind="query-params")
+
+
+def choose_scope(runs: Sequence[Run]) -> tuple[str, str, list[Run]]:
+    """A data set and a protocol, with the runs that have both."""
+    if not runs:
+        raise InputError("there are no records for this page yet: make one with `python -m harness run`")
+    dataset = choose("Data set", datasets_of(runs), "dataset")
+    runs = [run for run in runs if run.dataset == dataset]
+    protocol = choose("Protocol", protocols_of(runs), "protocol")
+    return dataset, protocol, [run for run in runs if protocol in run.rows]
+
+
+@st.cache_resource(max_entries=8, ttl=300, show_spinner=False, hash_funcs={Run: lambda run: str(run.path)})
+def inspect(run: Run, protocol: str) -> Inspection:
+    return Inspection.of_run(run, protocol, folders()[1:])

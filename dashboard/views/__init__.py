@@ -1,0 +1,1 @@
+"""One Streamlit script a page. They draw; `harness` computes."""

@@ -1,0 +1,35 @@
+import json
+from typing import Annotated
+
+from typer import Argument, Option
+
+from harness.cli import options
+from harness.comparison import compare
+from harness.leaderboard.runs import Run
+from harness.records import RESULTS
+from harness.tables import printable
+
+_RECORD = "A record's path, or DETECTOR[@DATASET] for its newest run."
+
+
+def command(
+    first: Annotated[str, Argument(metavar="A", help=_RECORD)],
+    second: Annotated[str, Argument(metavar="B", help=_RECORD)],
+    protocol: Annotated[
+        str | None, Option(metavar="NAME", help="[default: the first that both have]")
+    ] = None,
+    top: Annotated[int, Option(metavar="N", min=1, help="How many images to list.")] = 10,
+    results_dir: options.ResultsDir = RESULTS,
+    as_json: options.AsJson = False,
+) -> None:
+    """Test whether B differs from A on the images that they share, and show where."""
+    runs = Run.named(first, results_dir), Run.named(second, results_dir)
+    comparison = compare(*runs, protocol)
+    if as_json:
+        print(json.dumps(comparison.as_data(top)))
+        return
+    names = [printable(f"{side}: {run.label} ({run.path})") for side, run in zip("AB", runs, strict=True)]
+    moved = comparison.moves[:top]
+    title = f"Images that moved most ({len(moved):,} of {len(comparison.moves):,})"
+    tables = comparison.score_table(), comparison.change_table(), comparison.move_table(title, moved)
+    print("\n\n".join(["\n".join(names), comparison.verdict(), *(table.text() for table in tables)]))

@@ -1,0 +1,1 @@
+"""Accuracy gates: checks that fail when a detector gets worse."""

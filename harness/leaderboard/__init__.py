@@ -1,0 +1,1 @@
+"""Run records, ranked and set beside published figures."""
