@@ -36,7 +36,7 @@ class MultilevelCc(Pipeline[MultilevelSettings]):
         rows = np.arange(len(candidates))
         if self.settings.screen:
             screen = Screen.load(find_weights(self.screen_name))
-            rows = screen.survivors(view, candidates, self.settings.screen_cap)
+            rows = screen.survivors(view, candidates, self.settings.screen_cap, self.settings.screen_floor)
         judge = judge_boxes if self.settings.classifier == "paper" else judge_strips
         weights, boxes = find_weights(self.network_name), candidates.boxes[rows]
         verdicts = np.zeros((len(candidates), 3), dtype=np.float32)

@@ -20,6 +20,7 @@ class MultilevelSettings(PipelineSettings):
     min_height: int = Field(6, ge=1, description="Lower components are specks.")
 
     screen: bool = Field(True, description="Reject most components cheaply before the CNN.")
+    screen_floor: float = Field(-6.0, description="The log-odds that a component needs to pass the screen.")
     screen_cap: int = Field(300, ge=1, description="The most components that pass the screen.")
     classifier: Literal["paper", "strip"] = Field(
         "strip",
@@ -38,7 +39,7 @@ class MultilevelSettings(PipelineSettings):
     level_lines: bool = Field(
         True, description="Join only components that stand on one line, and rank the lines."
     )
-    max_lines: int = Field(30, ge=1, description="With level_lines, the most lines kept.")
+    max_lines: int = Field(150, ge=1, description="With level_lines, the most lines kept.")
 
 
 VARIANTS = {
@@ -49,8 +50,10 @@ VARIANTS = {
             "min_height": 8,
             "screen": False,
             "classifier": "paper",
-            "text_threshold": 0.8,
-            "extension": 0.2,
+            "text_threshold": 0.9,
+            "extension": 0.4,
+            "min_overlap": 0.3,
+            "min_nodes": 2,
             "level_lines": False,
             "read_lines": False,
         },
