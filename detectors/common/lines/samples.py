@@ -21,6 +21,9 @@ SMALLEST_LEGIBLE = 7
 DETAIL_LEVEL = 2
 SCENES_AT_HAND, STRIPS_A_SCENE = 300, 180
 
+Aim = tuple[NDArray[np.float64], float]
+"""A strip's centre, and how many of the photo's pixels go to one of its own."""
+
 
 class Source:
     """A photo, ready to have strips cut from it."""
@@ -38,15 +41,15 @@ class Source:
         self.kinds[self.extents[:, 1] < SMALLEST_LEGIBLE] = UNSURE
         self.legible = np.flatnonzero(self.kinds != UNSURE)
 
-    def _aim(self, random: np.random.Generator, height: int, width: int) -> tuple[NDArray[np.float64], float]:
-        """A strip's centre, and how many of the photo's pixels go to one of its own."""
-        if len(self.legible) and random.random() < SHARE_ON_TEXT[self.name]:
-            box = self.legible[random.integers(len(self.legible))]
-            astray = 1 if random.random() < 0.8 else 2.2
-            step = self.extents[box, 1] / TEXT_HEIGHT * np.exp(random.normal(0, 0.27 * astray))
-            reach = max(self.extents[box, 0] / 2, 0.35 * width * step)
-            shift = random.uniform(-reach, reach), random.normal(0, 0.11 * astray * height) * step
-            return self.centres[box] + shift, step
+    def _aim_at_text(self, random: np.random.Generator, height: int, width: int) -> Aim:
+        box = self.legible[random.integers(len(self.legible))]
+        astray = 1 if random.random() < 0.8 else 2.2
+        step = self.extents[box, 1] / TEXT_HEIGHT * np.exp(random.normal(0, 0.27 * astray))
+        reach = max(self.extents[box, 0] / 2, 0.35 * width * step)
+        shift = random.uniform(-reach, reach), random.normal(0, 0.1 * astray * height) * step
+        return self.centres[box] + shift, step
+
+    def _aim_anywhere(self, random: np.random.Generator) -> Aim:
         text_height = 9 * (self.shorter_side / 18) ** (random.random() ** 1.4)
         spot = np.unravel_index(
             self.detail.searchsorted(random.uniform(0, self.detail[-1])), self.detail_shape
@@ -56,22 +59,27 @@ class Source:
     def cut(self, random: np.random.Generator, strip: NDArray[np.uint8], labels: NDArray[np.float32]) -> None:
         """Fills in a strip, and its labels: rows of left, top, right, bottom and kind."""
         height, width = strip.shape[:2]
-        centre, step = self._aim(random, height, width)
+        on_text = len(self.legible) and random.random() < SHARE_ON_TEXT[self.name]
+        centre, step = self._aim_at_text(random, height, width) if on_text else self._aim_anywhere(random)
         stretch = np.exp(random.normal(0, 0.15))
         tilt, lean = random.normal(0, [0.025, 0.08]) if random.random() < 0.3 else (0, 0)
         linear = np.array([[stretch, lean], [tilt, 1]]) * step
+        kinds = self.kinds
+        if not on_text and random.random() < 0.5:  # Turned or mirrored, a background is a new one.
+            linear = linear[:, :: random.integers(2) * 2 - 1] * (-1, random.integers(2) * 2 - 1)
+            kinds = np.full_like(kinds, UNSURE)
         origin = centre - linear @ (width / 2, height / 2)
         strip[:] = self.pyramid.strip(np.column_stack([linear, origin]), height, width)
         if random.random() < 0.15:
             strip[:] = cv2.GaussianBlur(strip, (0, 0), random.uniform(0.5, max(0.6, min(1.4, step))))
 
-        inverse = np.array([[1, -lean], [-tilt, stretch]]) / (step * (stretch - lean * tilt))
+        inverse = np.linalg.inv(linear)
         centres = (self.centres - origin) @ inverse.T
         # Ink seldom fills a box's corners, so a turned box grows by less than they do.
         halves = self.extents @ (np.abs(inverse) * [[1, 0.6], [0.6, 1]]).T / 2
         near, far = centres - halves, centres + halves
         seen = np.flatnonzero(((near < (width, height)) & (far > 0)).all(1))[:MOST_BOXES]
-        labels[: len(seen)] = np.column_stack([near[seen], far[seen], self.kinds[seen]])
+        labels[: len(seen)] = np.column_stack([near[seen], far[seen], kinds[seen]])
 
 
 Batch = tuple[NDArray[np.uint8], NDArray[np.float32], NDArray[np.bool_]]

@@ -37,7 +37,7 @@ class Pyramid:
 
     def strip(self, to_photo: NDArray[np.float64], height: int, width: int) -> Image:
         """`to_photo` is the 2 x 3 affine map from the strip's coordinates to the photo's."""
-        index = max(0, int(np.log2(to_photo[1, 1]) + 0.35))
+        index = max(0, int(np.log2(np.hypot(*to_photo[:, 1])) + 0.35))
         matrix = to_photo / 2**index
         matrix[:, 2] += matrix[:, :2].sum(1) / 2 - 0.5  # OpenCV maps pixel centres
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP

@@ -25,10 +25,10 @@ from harness.api import Training
 log = logging.getLogger(__name__)
 
 # The folds share the long first phase, so it must see none of their photos.
-FOUNDATION = Solver(steps=16_000, batch=256, rate=2e-3, weight_decay=0.05)
-FOUNDATION_SHARES = {"synthetic": 0.68, "msra_td500": 0.32}
-FINISH = Solver(steps=900, batch=256, rate=4e-4, weight_decay=0.05)
-FINISH_SHARES = {"synthetic": 0.33, "msra_td500": 0.17, "icdar13": 0.34, "svt": 0.16}
+FOUNDATION = Solver(steps=16_000, batch=640, rate=2e-3, weight_decay=0.05)
+FOUNDATION_SHARES = {"synthetic": 0.7, "msra_td500": 0.3}
+FINISH = Solver(steps=300, batch=640, rate=3e-4, weight_decay=0.05)
+FINISH_SHARES = {"synthetic": 0.38, "msra_td500": 0.2, "icdar13": 0.3, "svt": 0.12}
 CALIBRATION_STRIPS = 192
 
 
