@@ -17,7 +17,7 @@ MOST_BOXES = 40
 SHAPES = [(64, 128), (64, 192), (64, 304)]
 """Batches vary in width, since the network learns where a strip's ends are."""
 SHARE_ON_TEXT = {"synthetic": 0.9, "icdar13": 0.55, "svt": 1.0, "msra_td500": 0.3}
-SMALLEST_LEGIBLE = 7
+SMALLEST_LEGIBLE, FAINTEST_LEGIBLE = 7, 4.5
 DETAIL_LEVEL = 2
 SCENES_AT_HAND, STRIPS_A_SCENE = 300, 180
 
@@ -39,6 +39,10 @@ class Source:
         self.centres, self.extents = (boxes[:, :2] + boxes[:, 2:]) / 2, boxes[:, 2:] - boxes[:, :2]
         self.kinds = np.repeat([WORD, LINE, UNSURE], [len(photo.words), len(photo.lines), len(photo.unsure)])
         self.kinds[self.extents[:, 1] < SMALLEST_LEGIBLE] = UNSURE
+        for index, (left, top, right, bottom) in enumerate(boxes.clip(0).astype(int)):
+            ink = photo.image[top:bottom, left:right]
+            if not ink.size or cv2.meanStdDev(ink)[1].max() < FAINTEST_LEGIBLE:
+                self.kinds[index] = UNSURE
         self.legible = np.flatnonzero(self.kinds != UNSURE)
 
     def _aim_at_text(self, random: np.random.Generator, height: int, width: int) -> Aim:
@@ -75,8 +79,9 @@ class Source:
 
         inverse = np.linalg.inv(linear)
         centres = (self.centres - origin) @ inverse.T
-        # Ink seldom fills a box's corners, so a turned box grows by less than they do.
-        halves = self.extents @ (np.abs(inverse) * [[1, 0.6], [0.6, 1]]).T / 2
+        # Ink seldom fills a box's corners, so a tilted box grows by less than they do.
+        spread = np.abs(inverse)
+        halves = self.extents @ np.where(spread < spread.max() / 4, 0.6 * spread, spread).T / 2
         near, far = centres - halves, centres + halves
         seen = np.flatnonzero(((near < (width, height)) & (far > 0)).all(1))[:MOST_BOXES]
         labels[: len(seen)] = np.column_stack([near[seen], far[seen], kinds[seen]])
