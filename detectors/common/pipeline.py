@@ -13,7 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
+from detectors.common import rectangles
 from detectors.common.components import Components
+from detectors.common.truth import owning_words
 from detectors.common.view import View
 from detectors.common.weights import weights_name
 from harness.api import Detector, HeldOut, Image, Probe, Settings, Stage
@@ -29,6 +31,9 @@ class PipelineSettings(Settings):
     longest_side: int = Field(1024, ge=32, le=4096, description="Larger photos are reduced to this.")
     text_threshold: float = Field(0.5, ge=0, le=1, description="Components scored above this are text.")
     read_lines: bool = Field(True, description="Let the line reader check the groups and cut out words.")
+    support: float = Field(
+        0.0, ge=0, le=1, description="The share of a read word's score that rests on its best component's."
+    )
 
 
 PipelineSettingsT = TypeVar("PipelineSettingsT", bound=PipelineSettings)
@@ -84,9 +89,19 @@ class Pipeline(Detector[PipelineSettingsT]):
 
     def finish(self, view: View, scored: Components, groups: Groups) -> Detections:
         if self.settings.read_lines:
-            return self.reader.read(view.photo, view.to_photo(groups.boxes), groups.scores)
+            read = self.reader.read(view.photo, view.to_photo(groups.boxes), groups.scores)
+            return self._supported(view, scored[scored.scores > 0], read)
         words = self.words(view, scored, groups)
         return Boxes.from_rectangles(view.to_photo(words.boxes), words.scores)
+
+    def _supported(self, view: View, scored: Components, read: Detections) -> Detections:
+        """The reader and the classifier make different mistakes, so a word needs the say of both."""
+        owners = owning_words(scored.boxes, view.from_photo(read.bounds))
+        best = rectangles.largest_by(owners[owners >= 0], scored.scores[owners >= 0], len(read))
+        # Nearly every true word has a component above 0.95; the power spreads out that end of the scale.
+        scores = (1 - self.settings.support * (1 - best**4)) * np.asarray(read.confidences)
+        kept = scores > self.reader.threshold
+        return Boxes.from_rectangles(read.bounds[kept], scores[kept])
 
     def stages(self, image: Image) -> Sequence[Stage]:
         view = self.view(image)

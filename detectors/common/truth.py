@@ -1,4 +1,4 @@
-"""Which boxes stand for which true words."""
+"""Which components and lines stand for which words."""
 
 from __future__ import annotations
 

@@ -18,8 +18,8 @@ def resize(image: Image, scale: float) -> Image:
     # Exact halvings are several times faster than one area resize by an odd factor.
     while image.shape[1] >= 2 * size[0] and image.shape[0] >= 2 * size[1]:
         even = image[: image.shape[0] // 2 * 2, : image.shape[1] // 2 * 2]
-        image = cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-    return np.ascontiguousarray(image) if image.shape[1::-1] == size else cv2.resize(image, size)
+        image = np.asarray(cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), np.uint8)
+    return np.ascontiguousarray(image if image.shape[1::-1] == size else cv2.resize(image, size), np.uint8)
 
 
 class View:
@@ -34,7 +34,7 @@ class View:
 
     @cached_property
     def grey(self) -> Image:
-        return cv2.cvtColor(self.image, cv2.COLOR_RGB2GRAY)
+        return np.asarray(cv2.cvtColor(self.image, cv2.COLOR_RGB2GRAY), np.uint8)
 
     def from_photo(self, boxes: NDArray) -> Floats:
         return rescale(boxes, self._scale)

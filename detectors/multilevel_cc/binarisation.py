@@ -22,14 +22,12 @@ FULL_CHROMA = 48
 
 def by_contrast(image: Image) -> Masks:
     """The non-smooth regions merged with the smooth ones that fill them, and the smooth regions."""
-    across, down = (cv2.Sobel(image, cv2.CV_16S, dx, 1 - dx) for dx in (1, 0))
-    red, green, blue = cv2.split(
-        cv2.add(*(cv2.convertScaleAbs(slope, alpha=0.25) for slope in (across, down)))
-    )
+    across, down = (cv2.convertScaleAbs(cv2.Sobel(image, cv2.CV_16S, x, 1 - x), alpha=0.25) for x in (1, 0))
+    red, green, blue = cv2.split(cv2.add(across, down))
     gradient = np.maximum(np.maximum(red, green), blue)
     otsu, _ = cv2.threshold(gradient[::2, ::2], 0, 1, cv2.THRESH_OTSU)
     smooth = gradient <= int(max(MIN_GRADIENT, 0.7 * otsu))
-    _, regions = cv2.connectedComponents(smooth.view(np.uint8), connectivity=4)
+    regions = cv2.connectedComponents(smooth.view(np.uint8), connectivity=4)[1].astype(np.intp)
     fills = np.bincount(regions.ravel()) <= LARGEST_FILLING
     fills[0] = True
     return fills.take(regions), smooth
@@ -72,6 +70,6 @@ def hue_complement(image: Image) -> Image:
     hue, saturation, value = cv2.split(cv2.cvtColor(image, cv2.COLOR_RGB2HSV_FULL))
     chroma = cv2.multiply(saturation, value, scale=1 / 255)
     amounts = np.bincount(hue[::4, ::4].ravel(), chroma[::4, ::4].ravel(), 256)
-    main = np.angle(amounts @ np.exp(2j * np.pi * np.arange(256) / 256)) * 128 / np.pi
-    turn = (hue - np.uint8(round(main) % 256)).view(np.int8).astype(np.int16)
+    main = round(float(np.angle(amounts @ np.exp(2j * np.pi * np.arange(256) / 256))) * 128 / np.pi)
+    turn = (hue.astype(np.int16) - main).astype(np.int8).astype(np.int16)
     return (127 - turn * chroma.clip(max=FULL_CHROMA) // FULL_CHROMA).astype(np.uint8)

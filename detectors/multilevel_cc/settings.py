@@ -11,7 +11,6 @@ Window = Annotated[int, Field(ge=7, le=1024)]
 
 
 class MultilevelSettings(PipelineSettings):
-    longest_side: int = Field(1280, ge=32, le=4096, description="Larger photos are reduced to this.")
     binarisations: int = Field(3, ge=1, le=3, description="1: contrast; 2: and local thresholds; 3: and hue.")
     windows: tuple[Window, ...] = Field(
         (21, 56, 168), min_length=1, max_length=4, description="The local thresholds' windows, in pixels."
@@ -20,13 +19,13 @@ class MultilevelSettings(PipelineSettings):
     min_height: int = Field(6, ge=1, description="Lower components are specks.")
 
     screen: bool = Field(True, description="Reject most components cheaply before the CNN.")
-    screen_floor: float = Field(-6.0, description="The log-odds that a component needs to pass the screen.")
-    screen_cap: int = Field(300, ge=1, description="The most components that pass the screen.")
+    screen_floor: float = Field(-3.0, description="The log-odds that a component needs to pass the screen.")
+    screen_cap: int = Field(800, ge=1, description="The most components that pass the screen.")
     classifier: Literal["paper", "strip"] = Field(
         "strip",
         description="paper: the CNN on a component's own box; strip: one that sees its neighbours too.",
     )
-    text_threshold: float = Field(0.5, ge=0, le=1, description="Components scored above this are text.")
+    text_threshold: float = Field(0.3, ge=0, le=1, description="Components scored above this are text.")
 
     linkage: float = Field(
         0.3, ge=0, le=2, description="Single linkage stops at this distance, in heights; 0 turns it off."
@@ -40,13 +39,15 @@ class MultilevelSettings(PipelineSettings):
         True, description="Join only components that stand on one line, and rank the lines."
     )
     max_lines: int = Field(150, ge=1, description="With level_lines, the most lines kept.")
+    support: float = Field(
+        0.3, ge=0, le=1, description="The share of a read word's score that rests on its best component's."
+    )
 
 
 VARIANTS = {
     "paper": Variant(
         "The method as published",
         {
-            "longest_side": 1024,
             "min_height": 8,
             "screen": False,
             "classifier": "paper",
@@ -56,6 +57,7 @@ VARIANTS = {
             "min_nodes": 2,
             "level_lines": False,
             "read_lines": False,
+            "support": 0.0,
         },
     ),
     "one_binarisation": Variant("The contrast binarisation only", {"binarisations": 1}, "paper"),

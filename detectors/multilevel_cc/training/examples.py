@@ -106,7 +106,7 @@ def _of_photo(
     quota: tuple[int, int],
     random: np.random.Generator,
 ) -> StripExamples:
-    view = View(resize(photo.image, scale), settings.longest_side)
+    view = View(resize(photo.image, scale), REAL_SIDES[-1][1])
     words, unsure = (
         view.from_photo(rescale(boxes, scale))
         for boxes in (np.vstack([photo.words, photo.lines]), photo.unsure)

@@ -35,10 +35,10 @@ def paper_network() -> nn.Sequential:
         nn.Linear(160, 2),
     )
     # The paper's small fixed rate barely moves torch's default, smaller starting weights.
-    nn.init.kaiming_normal_(network[1].weight, nonlinearity="linear")
-    for layer in network[2:-1]:
-        if isinstance(layer, nn.Conv2d | nn.Linear):
-            nn.init.kaiming_normal_(layer.weight)
+    first, *hidden, _ = (layer.weight for layer in network if isinstance(layer, nn.Conv2d | nn.Linear))
+    nn.init.kaiming_normal_(first, nonlinearity="linear")
+    for weights in hidden:
+        nn.init.kaiming_normal_(weights)
     return network
 
 

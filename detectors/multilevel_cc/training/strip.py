@@ -33,7 +33,7 @@ def balanced(examples: StripExamples, weights: NDArray) -> NDArray[np.float64]:
 
 def train_strip_network(examples: StripExamples, usable: NDArray, seed: int, path: Path) -> Path:
     crops = torch.as_tensor(examples.crops, device=best_device())
-    columns = [crops, examples.text.astype(np.float32), examples.shifts]
+    columns: list[NDArray | Tensor] = [crops, examples.text.astype(np.float32), examples.shifts]
     network = fit(strip_network, columns, _loss, FIRST_ROUND, seed, balanced(examples, usable))
     # Capped, because the very worst "mistakes" are mostly text that nobody labelled.
     mistakes = np.abs(expit(outputs(network, crops)[:, 0]) - examples.text).clip(max=0.6)
