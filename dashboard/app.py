@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from dashboard import parts
+from dashboard import parts, state
 from harness.errors import InputError
 
 st.set_page_config(page_title="Scene text detection", layout="wide")
@@ -17,6 +17,7 @@ page = st.navigation(
     position="top",
 )
 st.html(f"<style>{parts.STYLE}</style>")
+state.enter(page.title)
 try:
     page.run()
 except InputError as error:

@@ -14,7 +14,6 @@ from harness.protocols.curves import MOVED, STEPS, Curves
 Spec = dict[str, Any]
 _BLUE, _ORANGE, _GREY = "#0072B2", "#E69F00", "#888888"
 _LABELLED = 12
-_THRESHOLDS = {"cover": "word covered", "fill": "detection filled"}
 
 
 def score_against_time(board: Board) -> None:
@@ -49,13 +48,20 @@ def score_against_time(board: Board) -> None:
     tooltip = [{"field": name} for name in ("detector", "score", "seconds")]
     layers = [
         _layer(rows, "point", points | {"tooltip": tooltip}, filled=True, size=110, opacity=0.9),
-        _layer(rows[:_LABELLED], "text", {"x": x, "y": y, "text": {"field": "label"}}, dy=-13, color=_GREY),
+        _layer(
+            rows[:_LABELLED],
+            "text",
+            {"x": x, "y": y, "text": {"field": "label"}},
+            dy=-14,
+            color=_GREY,
+            fontSize=12,
+        ),
     ]
     if papers:
         text = {"x": {"value": 4}, "y": y, "text": {"field": "label"}}
         layers.append(_layer(papers, "rule", {"y": y}, strokeDash=[5, 4], color=_GREY))
-        layers.append(_layer(papers, "text", text, align="left", dy=-7, color=_GREY))
-    _draw(f"{SHORT[metric]} against time", layers, 340)
+        layers.append(_layer(papers, "text", text, align="left", dy=-8, color=_GREY, fontSize=12))
+    _draw(f"{SHORT[metric]} against time", layers, 420)
 
 
 def losses(scoring: Scoring) -> None:
@@ -71,24 +77,24 @@ def losses(scoring: Scoring) -> None:
         "x": _number("points", "Points"),
         "color": _colour("score", list(sides)),
     }
-    _draw("Points lost, by cause", [_layer(rows, "bar", encoding, tooltip=True)], 320)
+    _draw("Points lost, by cause", [_layer(rows, "bar", encoding, tooltip=True)], 360)
 
 
 def threshold_curves(curves: Curves) -> None:
     rows = [
-        {"moved": _THRESHOLDS[moved], "threshold": step, "score": name, "percent": round(100 * value, 2)}
+        {"moved": moved, "threshold": step, "score": name, "percent": round(100 * value, 2)}
         for moved, points in zip(MOVED, curves.points, strict=True)
         for step, point in zip(STEPS, points.tolist(), strict=True)
         for name, value in zip(("precision", "recall"), point, strict=True)
     ]
     encoding = {
-        "x": _number("threshold", "Share required"),
+        "x": _number("threshold", "Required cover of the word, or fill of the detection"),
         "y": _number("percent", "%", domain=[0, 100]),
         "color": _colour("score", ["recall", "precision"]),
         "strokeDash": {"field": "moved", "title": None, "sort": None, "legend": {"symbolStrokeColor": _GREY}},
     }
     title = f"Wolf's threshold curves (single value {100 * curves.scores['hmean']:.2f})"
-    _draw(title, [_layer(rows, "line", encoding, tooltip=True)], 320)
+    _draw(title, [_layer(rows, "line", encoding, tooltip=True)], 360)
 
 
 def differences(found: Sequence[Ablation]) -> None:

@@ -49,7 +49,7 @@ def match_legend() -> None:
 
 def overlay(inspection: Inspection, image_id: str, side: int) -> None:
     try:
-        st.image(inspection.picture(image_id, side), width="stretch")
+        st.image(inspection.picture(image_id, side), width="stretch", output_format="PNG")
     except InputError as error:
         notice(str(error))
     lines(*inspection.caption(image_id))
@@ -58,6 +58,9 @@ def overlay(inspection: Inspection, image_id: str, side: int) -> None:
 def gallery(inspection: Inspection, ids: Sequence[str], key: str) -> None:
     """A page at a time. Without the images, it says once how to get them."""
     pages = -(-len(ids) // _GALLERY_IMAGES)
+    if st.session_state.get("gallery", ids) != ids:
+        st.session_state[key] = 1
+    st.session_state["gallery"] = ids
     top = st.container()
     page = st.pagination(pages, key=key, bind="query-params") if pages > 1 else 1
     shown = ids[(page - 1) * _GALLERY_IMAGES :][:_GALLERY_IMAGES]
@@ -72,6 +75,6 @@ def gallery(inspection: Inspection, ids: Sequence[str], key: str) -> None:
             for column, image_id in zip(st.columns(_GALLERY_COLUMNS), shown[start:], strict=False):
                 with column:
                     if drawable:
-                        overlay(inspection, image_id, 640)
+                        overlay(inspection, image_id, 520)
                     else:
                         lines(*inspection.caption(image_id))

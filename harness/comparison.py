@@ -65,11 +65,12 @@ class Comparison:
     def changes(self) -> dict[str, tuple[Any, Any]]:
         """What differs in how the runs were made."""
         first, second = _setup(self.first), _setup(self.second)
-        if self.first.record.detector.name != self.second.record.detector.name:
-            # Of two unrelated detectors, every setting would be listed.
-            return {"detector": (first["detector"], second["detector"])}
+        # Of two unrelated detectors, every setting that only one has would be listed.
+        related = first["detector"] == second["detector"]
         pairs = {key: (first.get(key), second.get(key)) for key in first | second}
-        return {key: pair for key, pair in pairs.items() if pair[0] != pair[1]}
+        return {
+            key: pair for key, pair in pairs.items() if pair[0] != pair[1] and (related or None not in pair)
+        }
 
     def verdict(self) -> str:
         difference, name = self.differences[self.metric], SHORT[self.metric]
@@ -82,10 +83,10 @@ class Comparison:
         notes, sides = [], (("A", self.first.record), ("B", self.second.record))
         common = len(set(self.first.record.ids) & set(self.second.record.ids))
         if relabelled := common - len(self.images):
-            notes.append(f"Left out: {relabelled:,} images whose ground truth differs between the runs.")
+            notes.append(f"{relabelled:,} of the images have other ground truth in B, and are left out.")
         for side, record in sides:
             if len(record.ids) > common:
-                notes.append(f"Left out: {len(record.ids) - common:,} images that only {side} has.")
+                notes.append(f"Images left out: {len(record.ids) - common:,} that only {side} has.")
             if record.failures:
                 notes.append(f"{side} failed on {len(record.failures):,} of its images.")
             notes += [f"{side} is contaminated: {note}." for note in record.dataset.contamination]
@@ -107,13 +108,14 @@ class Comparison:
         return Table(title, ["%", "A", "B", "B - A (95% interval)", "p"], rows, "lrrrr", self.notes())
 
     def change_table(self) -> Table:
-        rows = [[key, *map(_shown, pair)] for key, pair in self.changes.items()]
+        rows = [[key, *map(setting_text, pair)] for key, pair in self.changes.items()]
         return Table("Settings that differ", ["", "A", "B"], rows, "lll", [] if rows else ["None."])
 
     def move_table(self, title: str, moves: Sequence[Move], sides: Sequence[str] = "AB") -> Table:
         rows = [[move.image, f"{100 * move.effect:+.2f}", move.before, move.after] for move in moves]
         header = ["Image", f"Effect on {SHORT[self.metric]}", *sides]
-        return Table(title, header, rows, "lrll", [] if rows else ["None."])
+        note = "R and P: credit earned / possible." if self.metric == "hmean" else "By image."
+        return Table(title, header, rows, "lrll", [note if rows else "None."])
 
     def as_data(self, top: int) -> dict[str, Any]:
         return {
@@ -177,5 +179,5 @@ def _setup(run: Run) -> dict[str, Any]:
     }
 
 
-def _shown(value: Any) -> str:
+def setting_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

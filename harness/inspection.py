@@ -117,9 +117,9 @@ class Inspection:
         words, detections = scoring.words.of_image(image_id), scoring.detections.of_image(image_id)
         texts = words.boxes.boxes.texts or [""] * len(words.causes)
         for label, cause in CAUSES.items():
-            lost = [f"“{texts[each] or '?'}”" for each in np.flatnonzero(words.causes == cause)]
+            lost = [f"“{texts[each] or '?'}”" for each in np.flatnonzero(words.causes == cause).tolist()]
             parts = lost[:5] + [f"{len(lost) - 5} more words"] * (len(lost) > 5)
-            if count := np.count_nonzero(detections.causes == cause):
+            if count := int(np.count_nonzero(detections.causes == cause)):
                 parts.append(f"{count} detection{'s' * (count > 1)}")
             lines += [f"{label}: {', '.join(parts)}"] * bool(parts)
         return lines

@@ -9,12 +9,13 @@ from html import escape
 from typing import Any
 
 STYLE = """
-.sheet { margin: 0 0 1.5rem; overflow-x: auto; }
+.sheet { margin: 0 0 .8rem; overflow-x: auto; }
 .sheet h3 { font-size: 1.05rem; font-weight: 600; margin: 0 0 .4rem; padding: 0; }
 .sheet table { border-collapse: collapse; width: 100%; font-size: .9rem; font-variant-numeric: tabular-nums; }
 .sheet th, .sheet td { padding: .3rem .6rem; text-align: left; border-bottom: 1px solid #8883; }
 .sheet th { font-weight: 600; border-bottom: 2px solid #8886; }
 .sheet .figure { text-align: right; white-space: nowrap; }
+.sheet .figure + :not(.figure) { padding-left: 1.8rem; }
 .sheet tbody tr:hover { background: #8881; }
 .sheet p { font-size: .85rem; opacity: .75; margin: .3rem 0 0; }
 """

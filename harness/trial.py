@@ -66,7 +66,7 @@ def read_upload(content: bytes, name: str, dataset: Dataset) -> Submission:
     limits.check_size(name, len(content), MAX_UPLOAD_MB * 2**20)
     if (suffix := PurePosixPath(name).suffix.lower()) not in RESULT_SUFFIXES:
         raise unknown_name("kind of file", suffix, RESULT_SUFFIXES)
-    with TemporaryDirectory() as folder:
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         path, truth = Path(folder, f"upload{suffix}"), truth_of(dataset)
         path.write_bytes(content)
         try:

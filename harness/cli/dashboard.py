@@ -1,6 +1,7 @@
 import os
 import sys
 from pathlib import Path
+from threading import Thread
 from typing import Annotated
 
 from typer import Option
@@ -8,6 +9,7 @@ from typer import Option
 from harness.cli import options
 from harness.data import load_dataset
 from harness.errors import InputError
+from harness.leaderboard.runs import library_of
 from harness.records import RESULTS
 from harness.registry import needing_extras
 from harness.trial import MAX_UPLOAD_MB
@@ -51,4 +53,5 @@ def command(
     os.environ["HARNESS_DASHBOARD_FOLDERS"] = os.pathsep.join(map(str, [results_dir, *(dataset or [])]))
     sys.path.insert(0, str(_ROOT))  # Ahead of any `dashboard` of the user's in the current folder.
     flags = [f"--server.port={port}"] * bool(port) + ["--server.headless=true"] * (not browser)
+    Thread(target=library_of(results_dir).load, daemon=True).start()  # While the browser starts.
     main(["run", str(_ROOT / "dashboard" / "app.py"), *_STREAMLIT, *flags], standalone_mode=False)

@@ -11,8 +11,8 @@ from typing import Any
 from pydantic import Field, model_validator
 
 from harness import records
-from harness.data import load_dataset
-from harness.errors import InputError
+from harness.data import card_names, load_card, load_dataset
+from harness.errors import InputError, unknown_name
 from harness.gates.check import Limits, Verdict, check
 from harness.inspection import is_present
 from harness.leaderboard.runs import Run
@@ -107,6 +107,11 @@ def read_gates(path: Path) -> list[Gate]:
 def _gates(path: Path) -> Iterator[Gate]:
     for number, entry in enumerate(read_tables(path, _File).gate, 1):
         try:
+            if entry.dataset in card_names():
+                load_card(entry.dataset).split(entry.split)
+            elif entry.dataset.isidentifier() and not Path(entry.dataset).exists():
+                # A mistyped name would otherwise be skipped for ever as absent.
+                raise unknown_name("data set or folder", entry.dataset, card_names())
             for detector in entry.detectors:
                 choose(detector).settings(entry.settings)
                 yield Gate(detector, entry, Limits(entry.min_hmean, entry.max_drop), path.parent / "gates")

@@ -9,7 +9,7 @@ from itertools import islice
 import numpy as np
 
 from harness import statistics, summary
-from harness.comparison import with_range
+from harness.comparison import setting_text, with_range
 from harness.leaderboard.published import published_on
 from harness.leaderboard.runs import SHORT, Run, shared_images
 from harness.statistics import Difference
@@ -36,6 +36,11 @@ class Ablation:
     @property
     def base(self) -> str:
         return self.bases[0].method
+
+    @property
+    def change(self) -> str:
+        old, new = (side[0].record.detector.settings for side in (self.bases, self.variants))
+        return " ".join(f"{key}={setting_text(value)}" for key, value in new.items() if value != old.get(key))
 
     @property
     def verdict(self) -> str:
@@ -70,6 +75,7 @@ def ablation_table(found: Sequence[Ablation], title: str = "") -> Table:
         [
             each.variant + " (yours)" * (not each.variants[0].reference),
             each.base + " (yours)" * (not each.bases[0].reference),
+            each.change,
             *(f"{100 * score:.2f}" for score in reversed(each.scores)),
             with_range(each.difference),
             "" if each.published is None else f"{100 * each.published:+.2f}",
@@ -87,7 +93,7 @@ def ablation_table(found: Sequence[Ablation], title: str = "") -> Table:
     notes = summary.caveats(partly_labelled=run.record.dataset.partly_labelled)
     notes += ["The images are synthetic."] * run.record.dataset.synthetic
     return Table(
-        title, ["Variant", "Base", *figures, "Verdict"], rows, "llrrrrrrl", notes
+        title, ["Variant", "Base", "Change", *figures, "Verdict"], rows, "lllrrrrrrl", notes
     ).without_empty_columns()
 
 

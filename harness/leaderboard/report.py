@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from harness import summary
+from harness.leaderboard.published import published
 from harness.leaderboard.ranking import Board, Entry, Ranking
 from harness.leaderboard.runs import SHORT
 from harness.tables import STYLE, Table, as_csv, as_html
@@ -142,6 +143,11 @@ def _published_table(board: Board) -> Table:
     rows = [[each.method, *each.cells(SHORT), each.source, each.note] for each in figures]
     title = f"Published figures on {board.dataset} (not ranked)"
     note = "As their sources give them: the images, labels and scoring program may differ from ours."
+    elsewhere = {
+        each.protocols[0] for each in published() if each.dataset == board.dataset and each.protocols
+    }
+    if others := sorted(elsewhere - {board.protocol}):
+        note += f" Others are listed under {' and '.join(others)}."
     return Table(
         title, ["Method", *SHORT.values(), "Source", "Notes"], rows, f"l{'r' * len(SHORT)}ll", [note]
     )

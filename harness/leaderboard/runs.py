@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
+from threading import Lock
 
 import numpy as np
 
@@ -123,16 +124,18 @@ class Library:
         self._reference = records.reference_folder()
         self._folders = [*folders, self._reference] if reference else folders
         self._known: dict[tuple[Path, int, int], Run | str] = {}
+        self._loading = Lock()
 
     def load(self) -> tuple[list[Run], list[str]]:
         """The runs, newest first, and a message for each damaged file."""
         found: dict[tuple[Path, int, int], Run | str] = {}
-        for path in records.record_paths(self._folders):
-            with suppress(FileNotFoundError):  # Removed since the listing.
-                status = path.stat()
-                key = path, status.st_mtime_ns, status.st_size
-                found[key] = self._known.get(key) or self._read(path)
-        self._known = found
+        with self._loading:
+            for path in records.record_paths(self._folders):
+                with suppress(FileNotFoundError):  # Removed since the listing.
+                    status = path.stat()
+                    key = path, status.st_mtime_ns, status.st_size
+                    found[key] = self._known.get(key) or self._read(path)
+            self._known = found
         runs = [each for each in found.values() if isinstance(each, Run)]
         damaged = [each for each in found.values() if isinstance(each, str)]
         return sorted(runs, key=lambda run: run.record.created, reverse=True), damaged
@@ -143,6 +146,12 @@ class Library:
             return Run.of(records.load(path), path, reference)
         except InputError as error:
             return str(error)
+
+
+@cache
+def library_of(results: Path) -> Library:
+    """One for the whole process."""
+    return Library([results])
 
 
 def datasets_of(runs: Iterable[Run]) -> list[str]:
@@ -163,8 +172,13 @@ def protocols_of(runs: Sequence[Run]) -> list[str]:
 
 def by_name(runs: Iterable[Run]) -> dict[str, Run]:
     """A distinct name for each run: the user's own, newest first, and then the reference runs."""
+
+    def order(run: Run) -> tuple[bool, bool, bool, str]:
+        label = run.label if run.reference else ""
+        return run.record.dataset.limited, run.reference, ":" in label, label
+
     named: dict[str, Run] = {}
-    for run in sorted(runs, key=lambda run: (run.reference, run.reference and (":" in run.label, run.label))):
+    for run in sorted(runs, key=order):
         marks = ["reference"] * run.reference + ["limited"] * run.record.dataset.limited + run.marks
         name = f"{run.label} ({', '.join(marks)})" if marks else run.label
         if name in named:
