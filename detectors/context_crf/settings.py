@@ -16,11 +16,15 @@ class ContextCrfSettings(PipelineSettings):
     colour_reduction: int = Field(3, ge=1, le=8, description="Reduce a and b by this factor first.")
     mser_sets: Literal["four", "one"] = Field("one", description="The paper's four MSER settings, or one.")
     integrate: bool = Field(False, description="Merge the MSERs into flat maps, by Algorithm 1.")
-    screen: int = Field(400, ge=0, description="Without `integrate`, only so many reach the CNN; 0 for all.")
+    screen: int = Field(1500, ge=0, description="Without `integrate`, only so many reach the CNN; 0 for all.")
     network: Literal["kmeans", "deep"] = Field("deep", description="The paper's two-layer CNN, or ours.")
     recover: bool = Field(True, description="Take back rejected letters that lie in a gap of a line.")
     edge_pairs: bool = Field(False, description="Drop isolated components that lack parallel edges.")
-    max_lines: int = Field(30, ge=1, description="Pass at most this many lines to the line reader.")
+    max_lines: int = Field(100, ge=1, description="Pass at most this many lines to the line reader.")
+    support: float = Field(0.4, ge=0, le=1, description=PipelineSettings.model_fields["support"].description)
+    box_margin: float = Field(
+        0.06, ge=0, le=1, description="Widen each word's box by this share of its height."
+    )
 
     @property
     def screened(self) -> bool:
@@ -34,7 +38,8 @@ PAPER = {
     "screen": 0,
     "network": "kmeans",
     "edge_pairs": True,
-    "text_threshold": 0.5,
+    "support": 0.0,
+    "box_margin": 0.0,
     "read_lines": False,
 }
 

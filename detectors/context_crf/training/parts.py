@@ -45,6 +45,8 @@ from harness.errors import unknown_name
 log = logging.getLogger(__name__)
 
 SYNTHETIC_SCENES = 600
+SURVIVORS = 400
+"""The deep network learns from so many of a photo's candidates: those that the screen likes best."""
 
 
 def train(settings: ContextCrfSettings, request: Training) -> list[Path]:
@@ -134,7 +136,7 @@ class Trainer:
         name = weights_name("context_crf", "screen", ".npz", self.settings.seed, self.settings.fold)
         rejecter = screen.Screen.load(fresh_or_found(name, self.request.out))
         for photo, view, found in self.survey:
-            yield cut(photo, view, found[rejecter.survivors(view, found, ContextCrfSettings().screen)])
+            yield cut(photo, view, found[rejecter.survivors(view, found, SURVIVORS)])
 
     def _path(self, stem: str, fold: int | None, suffix: str = ".onnx") -> Path:
         return self.request.out / weights_name("context_crf", stem, suffix, self.settings.seed, fold)
