@@ -55,7 +55,7 @@ def command(
         if not baseline and (min_hmean is None or max_drop is not None):
             raise InputError("give --min-hmean PERCENT, or --baseline RECORD with any --max-drop")
         before = Run.named(baseline, results_dir) if baseline else None
-        pending = [check(Run.named(record, results_dir), Limits(min_hmean, max_drop), before, protocol or ())]
+        pending = [check(_own_run(record, results_dir), Limits(min_hmean, max_drop), before, protocol or ())]
 
     verdicts = []
     for verdict in pending:
@@ -68,3 +68,11 @@ def command(
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(write(verdicts), "utf-8")
     raise Exit(1 if any(verdict.problems for verdict in verdicts) else 0)
+
+
+def _own_run(name: str, results: Path) -> Run:
+    """If the run to be checked never took place, a reference record must not pass in its stead."""
+    run = Run.named(name, results)
+    if run.path and run.path != Path(name) and run.path.parent != results:
+        raise InputError(f"{results} has no record of {name}; to check the reference record, give its path")
+    return run

@@ -109,7 +109,7 @@ def _gates(path: Path) -> Iterator[Gate]:
         try:
             if entry.dataset in card_names():
                 load_card(entry.dataset).split(entry.split)
-            elif entry.dataset.isidentifier() and not Path(entry.dataset).exists():
+            elif "/" not in entry.dataset and not Path(entry.dataset).exists():
                 # A mistyped name would otherwise be skipped for ever as absent.
                 raise unknown_name("data set or folder", entry.dataset, card_names())
             for detector in entry.detectors:

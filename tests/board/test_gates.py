@@ -72,6 +72,21 @@ def test_a_damaged_detector_fails_its_gate(shelf, oracle):
         assert worst in report
 
 
+def test_our_own_detector_fails_when_it_is_damaged(shelf):
+    options = ["--detector", "multilevel_cc", "--dataset", "demo", "--limit", "3", "--workers", "1", "--name"]
+    shelf.cli("run", *options, "sound")
+    shelf.cli("run", *options, "damaged", "--set", "max_lines=1")
+    status, out, _ = shelf.cli("gate", "damaged max_lines=1", "--baseline", "sound", "--max-drop", "1")
+    assert (status, "Images that got worse" in out) == (1, True)
+
+
+def test_a_reference_record_does_not_stand_in_for_a_missing_run(shelf):
+    path = shelf.add("net", reference=True)
+    assert [shelf.cli("gate", name, "--min-hmean", "50")[0] for name in ("net", path)] == [2, 0]
+    shelf.add("net", shelf.ids[:5])
+    assert shelf.cli("gate", "net", "--baseline", path)[0] == 1
+
+
 def test_a_gate_whose_images_are_gone_fails(shelf, oracle):
     (shelf.own / "gates.toml").write_text(GATES.replace("img_4", "img_400"))
     status, out, _ = shelf.cli("gate", "--update-baselines")
