@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import streamlit as st
 
 from harness.leaderboard.ablations import Ablation
@@ -13,7 +14,8 @@ from harness.protocols.curves import MOVED, STEPS, Curves
 
 Spec = dict[str, Any]
 _BLUE, _ORANGE, _GREY = "#0072B2", "#E69F00", "#888888"
-_LABELLED = 12
+_LABEL_ROOM = 0.15, 0.08
+"""A label's width and height, as shares of the points' spread."""
 
 
 def score_against_time(board: Board) -> None:
@@ -27,9 +29,9 @@ def score_against_time(board: Board) -> None:
             "score": round(100 * entry.scores[metric], 2),
             "seconds": entry.run.record.seconds_per_image,
             "source": "reference" if entry.run.reference else "yours",
-            "label": " · ".join([entry.run.label, *entry.run.marks]) * (place < _LABELLED),
+            "label": " · ".join([entry.run.label, *entry.run.marks]),
         }
-        for place, entry in enumerate(entries)
+        for entry in entries
     ]
     papers = [
         {"score": 100 * figure.scores[metric], "label": f"{figure.method}, as published"}
@@ -49,7 +51,7 @@ def score_against_time(board: Board) -> None:
     layers = [
         _layer(rows, "point", points | {"tooltip": tooltip}, filled=True, size=110, opacity=0.9),
         _layer(
-            rows[:_LABELLED],
+            _spaced(rows),
             "text",
             {"x": x, "y": y, "text": {"field": "label"}},
             dy=-14,
@@ -121,6 +123,16 @@ def differences(found: Sequence[Ablation]) -> None:
         ),
     ]
     _draw("Differences with their 95% intervals", layers, 150 + 28 * len(found))
+
+
+def _spaced(rows: Sequence[Spec]) -> list[Spec]:
+    """The points to label: each that has room beside the better ones. The rest have tooltips."""
+    places = np.array([[np.log(row["seconds"]), row["score"]] for row in rows])
+    room, kept = np.ptp(places, axis=0) * _LABEL_ROOM, [0]
+    for number, place in enumerate(places):
+        if (np.abs(places[kept] - place) > room).any(axis=1).all():
+            kept.append(number)
+    return [rows[number] for number in kept]
 
 
 def _number(field: str, title: str, **scale: Any) -> Spec:

@@ -14,6 +14,7 @@ _PAGE_STYLE = """
 :root { color-scheme: light dark; font-family: system-ui, sans-serif; }
 body { max-width: 68rem; margin: 2rem auto; padding: 0 1rem; }
 h2 { margin-top: 2.5rem; } nav a { margin-right: 1rem; } summary { cursor: pointer; margin: .6rem 0; }
+details .sheet { margin-bottom: 2rem; }
 """
 
 

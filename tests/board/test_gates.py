@@ -73,10 +73,13 @@ def test_a_damaged_detector_fails_its_gate(shelf, oracle):
 
 
 def test_our_own_detector_fails_when_it_is_damaged(shelf):
-    options = ["--detector", "multilevel_cc", "--dataset", "demo", "--limit", "3", "--workers", "1", "--name"]
-    shelf.cli("run", *options, "sound")
-    shelf.cli("run", *options, "damaged", "--set", "max_lines=1")
-    status, out, _ = shelf.cli("gate", "damaged max_lines=1", "--baseline", "sound", "--max-drop", "1")
+    def record(*changes):
+        command = "run --detector multilevel_cc --set read_lines=false --dataset demo --limit 3 --json"
+        return json.loads(shelf.cli(*command.split(), "--workers", "1", *changes)[1])["record"]
+
+    status, out, _ = shelf.cli(
+        "gate", record("--set", "max_lines=1"), "--baseline", record(), "--max-drop", "1"
+    )
     assert (status, "Images that got worse" in out) == (1, True)
 
 
