@@ -14,6 +14,7 @@ from harness.protocols.curves import MOVED, STEPS, Curves
 
 Spec = dict[str, Any]
 _BLUE, _ORANGE, _GREY = "#0072B2", "#E69F00", "#888888"
+_ALL_LABELLED = 8
 _LABEL_ROOM = 0.15, 0.08
 """A label's width and height, as shares of the points' spread."""
 
@@ -127,6 +128,8 @@ def differences(found: Sequence[Ablation]) -> None:
 
 def _spaced(rows: Sequence[Spec]) -> list[Spec]:
     """The points to label: each that has room beside the better ones. The rest have tooltips."""
+    if len(rows) <= _ALL_LABELLED:
+        return list(rows)
     places = np.array([[np.log(row["seconds"]), row["score"]] for row in rows])
     room, kept = np.ptp(places, axis=0) * _LABEL_ROOM, [0]
     for number, place in enumerate(places):
