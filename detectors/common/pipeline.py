@@ -16,7 +16,7 @@ from pydantic import Field
 from detectors.common import rectangles
 from detectors.common.components import Components
 from detectors.common.truth import owning_words
-from detectors.common.view import View
+from detectors.common.view import View, rounded_into
 from detectors.common.weights import weights_name
 from harness.api import Detector, HeldOut, Image, Probe, Settings, Stage
 from harness.boxes import Boxes, Detections, Floats
@@ -34,6 +34,7 @@ class PipelineSettings(Settings):
     support: float = Field(
         0.0, ge=0, le=1, description="The share of a read word's score that rests on its best component's."
     )
+    word_margin: float = Field(0.0, ge=0, le=1, description="Widen read words by this share of their height.")
 
 
 PipelineSettingsT = TypeVar("PipelineSettingsT", bound=PipelineSettings)
@@ -101,7 +102,10 @@ class Pipeline(Detector[PipelineSettingsT]):
         # Nearly every true word has a component above 0.95; the power spreads out that end of the scale.
         scores = (1 - self.settings.support * (1 - best**4)) * np.asarray(read.confidences)
         kept = scores > self.reader.threshold
-        return Boxes.from_rectangles(read.bounds[kept], scores[kept])
+        # People leave a little room round a word, and a box that falls short costs more than a loose one.
+        margins = self.settings.word_margin * rectangles.heights(read.bounds)
+        boxes = rounded_into(view.photo, rectangles.grow(read.bounds, margins, margins))
+        return Boxes.from_rectangles(boxes[kept], scores[kept])
 
     def stages(self, image: Image) -> Sequence[Stage]:
         view = self.view(image)

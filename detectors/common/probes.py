@@ -14,7 +14,7 @@ from detectors.common.components import Components
 from detectors.common.pipeline import Groups, Pipeline
 from detectors.common.training.photos import real_photos
 from detectors.common.truth import owning_words, reached_by_lines
-from detectors.common.view import View, rescale, resize
+from detectors.common.view import View, rescale, resize, rounded_into
 from harness.api import HeldOut, Probe
 from harness.boxes import DONT_CARE, Boxes, Detections
 from harness.errors import unknown_name
@@ -78,7 +78,7 @@ def probe(detector: Pipeline[Any], case: HeldOut) -> list[Probe]:
 
 def _with_true_letters(view: View, candidates: Components, letters: NDArray) -> Components:
     """Adds each letter that no candidate fits; its ink is the rarer of its box's two shades at the rim."""
-    missed = view.inside(letters[rectangles.best_iou(letters, candidates.boxes) <= LETTER_IOU])
+    missed = rounded_into(view.image, letters[rectangles.best_iou(letters, candidates.boxes) <= LETTER_IOU])
     shares, colours = np.empty(len(missed)), np.empty((len(missed), 3))
     for row, crop in enumerate(view.crops(rectangles.grow(missed, 2, 2), 24, 24)):
         _, bright = cv2.threshold(cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY), 0, 1, cv2.THRESH_OTSU)

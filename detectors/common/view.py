@@ -40,11 +40,7 @@ class View:
         return rescale(boxes, self._scale)
 
     def to_photo(self, boxes: NDArray) -> Floats:
-        last = np.tile(self.photo.shape[1::-1], 2) - 1
-        return rescale(boxes, 1 / self._scale).round().clip(0, last)
-
-    def inside(self, boxes: NDArray) -> Floats:
-        return boxes.round().clip(0, np.tile([self.width, self.height], 2) - 1)
+        return rounded_into(self.photo, rescale(boxes, 1 / self._scale))
 
     def crops(self, windows: NDArray, width: int, height: int) -> Image:
         """Each window stretched to one size, as n x height x width x 3; the image's edge is repeated."""
@@ -72,3 +68,7 @@ def rescale(boxes: NDArray, scale: float | NDArray) -> Floats:
     """Inclusive boxes on a resized image."""
     beyond = np.array([0, 0, 1, 1])
     return (np.reshape(boxes, (-1, 4)) + beyond) * np.asarray(scale, dtype=np.float64) - beyond
+
+
+def rounded_into(image: Image, boxes: NDArray) -> Floats:
+    return boxes.round().clip(0, np.tile(image.shape[1::-1], 2) - 1)

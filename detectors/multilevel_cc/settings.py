@@ -8,6 +8,7 @@ from detectors.common.pipeline import PipelineSettings
 from harness.api import Variant
 
 Window = Annotated[int, Field(ge=7, le=1024)]
+_COMMON = PipelineSettings.model_fields
 
 
 class MultilevelSettings(PipelineSettings):
@@ -25,7 +26,7 @@ class MultilevelSettings(PipelineSettings):
         "strip",
         description="paper: the CNN on a component's own box; strip: one that sees its neighbours too.",
     )
-    text_threshold: float = Field(0.3, ge=0, le=1, description="Components scored above this are text.")
+    text_threshold: float = Field(0.3, ge=0, le=1, description=_COMMON["text_threshold"].description)
 
     linkage: float = Field(
         0.3, ge=0, le=2, description="Single linkage stops at this distance, in heights; 0 turns it off."
@@ -39,9 +40,8 @@ class MultilevelSettings(PipelineSettings):
         True, description="Join only components that stand on one line, and rank the lines."
     )
     max_lines: int = Field(150, ge=1, description="With level_lines, the most lines kept.")
-    support: float = Field(
-        0.3, ge=0, le=1, description="The share of a read word's score that rests on its best component's."
-    )
+    support: float = Field(0.3, ge=0, le=1, description=_COMMON["support"].description)
+    word_margin: float = Field(0.05, ge=0, le=1, description=_COMMON["word_margin"].description)
 
 
 VARIANTS = {
@@ -58,6 +58,7 @@ VARIANTS = {
             "level_lines": False,
             "read_lines": False,
             "support": 0.0,
+            "word_margin": 0.0,
         },
     ),
     "one_binarisation": Variant("The contrast binarisation only", {"binarisations": 1}, "paper"),
