@@ -21,3 +21,8 @@ def cache_folder() -> Path:
 def data_folder() -> Path:
     """May be read-only: what we derive from the data goes in the cache folder."""
     return Path(os.environ.get("HARNESS_DATA") or cache_folder() / "data").expanduser()
+
+
+def offline() -> bool:
+    """Whether the user forbids fetching what those folders lack."""
+    return os.environ.get("HARNESS_OFFLINE", "0") not in ("", "0")

@@ -7,22 +7,21 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, TypeVar
+from typing import ClassVar, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
+from scipy.special import expit, logit
 
 from detectors.common import rectangles
 from detectors.common.components import Components
+from detectors.common.lines.reader import read_lines, reader_weights
 from detectors.common.truth import owning_words
 from detectors.common.view import View, rounded_into
-from detectors.common.weights import weights_name
+from detectors.common.weights import find_weights, weights_name
 from harness.api import Detector, HeldOut, Image, Probe, Settings, Stage
 from harness.boxes import Boxes, Detections, Floats
-
-if TYPE_CHECKING:
-    from detectors.common.lines.reader import LineReader
 
 
 class PipelineSettings(Settings):
@@ -32,9 +31,11 @@ class PipelineSettings(Settings):
     text_threshold: float = Field(0.5, ge=0, le=1, description="Components scored above this are text.")
     read_lines: bool = Field(True, description="Let the line reader check the groups and cut out words.")
     support: float = Field(
-        0.0, ge=0, le=1, description="The share of a read word's score that rests on its best component's."
+        2.0, ge=0, description="The log-odds that a read word loses if no component backs it."
     )
-    word_margin: float = Field(0.0, ge=0, le=1, description="Widen read words by this share of their height.")
+    word_threshold: float = Field(0.88, ge=0, le=1, description="Read words scored above this are kept.")
+    min_word_height: int = Field(10, ge=1, description="Lower read words are too small to read, and dropped.")
+    word_margin: float = Field(0.1, ge=0, le=1, description="Widen read words by this share of their height.")
 
 
 PipelineSettingsT = TypeVar("PipelineSettingsT", bound=PipelineSettings)
@@ -90,21 +91,24 @@ class Pipeline(Detector[PipelineSettingsT]):
 
     def finish(self, view: View, scored: Components, groups: Groups) -> Detections:
         if self.settings.read_lines:
-            read = self.reader.read(view.photo, view.to_photo(groups.boxes), groups.scores)
-            return self._supported(view, scored[scored.scores > 0], read)
+            return self._read_words(view, scored[scored.scores > 0], groups)
         words = self.words(view, scored, groups)
         return Boxes.from_rectangles(view.to_photo(words.boxes), words.scores)
 
-    def _supported(self, view: View, scored: Components, read: Detections) -> Detections:
-        """The reader and the classifier make different mistakes, so a word needs the say of both."""
-        owners = owning_words(scored.boxes, view.from_photo(read.bounds))
-        best = rectangles.largest_by(owners[owners >= 0], scored.scores[owners >= 0], len(read))
-        # Nearly every true word has a component above 0.95; the power spreads out that end of the scale.
-        scores = (1 - self.settings.support * (1 - best**4)) * np.asarray(read.confidences)
-        kept = scores > self.reader.threshold
+    def _read_words(self, view: View, scored: Components, lines: Groups) -> Detections:
+        settings = self.settings
+        words, scores = read_lines(self._reader, view.photo, view.to_photo(lines.boxes), lines.scores)
+        # The reader and the classifier make different mistakes, so both have a say. Nearly every true word
+        # has a component above 0.95; the power spreads out that end of the scale.
+        owners = owning_words(scored.boxes, view.from_photo(words))
+        best = rectangles.largest_by(owners[owners >= 0], scored.scores[owners >= 0], len(words))
+        scores = expit(logit(scores.clip(0, 1)) - settings.support * (1 - best**4))
+        heights = rectangles.heights(words)
         # People leave a little room round a word, and a box that falls short costs more than a loose one.
-        margins = self.settings.word_margin * rectangles.heights(read.bounds)
-        boxes = rounded_into(view.photo, rectangles.grow(read.bounds, margins, margins))
+        margins = settings.word_margin * heights
+        boxes = rounded_into(view.photo, rectangles.grow(words, margins, margins))
+        kept = (scores > settings.word_threshold) & (heights >= settings.min_word_height)
+        kept &= (boxes[:, :2] < boxes[:, 2:]).all(1)
         return Boxes.from_rectangles(boxes[kept], scores[kept])
 
     def stages(self, image: Image) -> Sequence[Stage]:
@@ -134,13 +138,11 @@ class Pipeline(Detector[PipelineSettingsT]):
         return probe(self, case)
 
     @cached_property
-    def reader(self) -> LineReader:
-        from detectors.common.lines.reader import LineReader
-
-        return LineReader(self.settings.seed, self.settings.fold)
+    def _reader(self) -> Path:
+        return find_weights(reader_weights(self.settings.seed, self.settings.fold))
 
     def weights_name(self, stem: str, suffix: str) -> Path:
         return weights_name(self.package, stem, suffix, self.settings.seed, self.settings.fold)
 
     def weight_files(self) -> Sequence[Path]:
-        return [*self.own_weight_files(), *(self.reader.weight_files() if self.settings.read_lines else ())]
+        return [*self.own_weight_files(), *([self._reader] if self.settings.read_lines else ())]

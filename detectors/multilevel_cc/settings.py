@@ -40,8 +40,6 @@ class MultilevelSettings(PipelineSettings):
         True, description="Join only components that stand on one line, and rank the lines."
     )
     max_lines: int = Field(150, ge=1, description="With level_lines, the most lines kept.")
-    support: float = Field(0.3, ge=0, le=1, description=_COMMON["support"].description)
-    word_margin: float = Field(0.05, ge=0, le=1, description=_COMMON["word_margin"].description)
 
 
 VARIANTS = {
@@ -57,8 +55,6 @@ VARIANTS = {
             "min_nodes": 2,
             "level_lines": False,
             "read_lines": False,
-            "support": 0.0,
-            "word_margin": 0.0,
         },
     ),
     "one_binarisation": Variant("The contrast binarisation only", {"binarisations": 1}, "paper"),

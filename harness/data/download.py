@@ -1,7 +1,6 @@
 """Fetches an archive, and keeps it only if it is the right one. It is read in place, never unpacked."""
 
 import hashlib
-import os
 import tempfile
 from pathlib import Path
 
@@ -13,13 +12,14 @@ from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColu
 from harness.data.cards import Archive
 from harness.errors import InputError
 from harness.formats.files import Source
+from harness.paths import offline
 
 _TIMEOUT_SECONDS = 30
 _ATTEMPTS = 3
 
 
 def download(archive: Archive, folder: Path) -> Path:
-    if os.environ.get("HARNESS_OFFLINE", "0") not in ("", "0"):
+    if offline():
         raise InputError("HARNESS_OFFLINE forbids downloads")
     try:
         folder.mkdir(parents=True, exist_ok=True)

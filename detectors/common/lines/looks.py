@@ -57,4 +57,4 @@ def words_in(answers: NDArray[np.float32]) -> tuple[Floats, Floats]:
     nearness = [np.exp(first - columns), 1, np.exp(columns - first - span), 1]
     boxes = np.column_stack([mean(edges[:, side], belief**2 * nearness[side]) for side in range(4)])
     sound = (boxes[:, 2:] - boxes[:, :2] > 1).all(1)
-    return boxes[sound], mean(belief, belief)[sound]
+    return boxes[sound], expit(mean(answers[rows, columns, 0], belief**4))[sound]

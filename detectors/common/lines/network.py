@@ -6,6 +6,8 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
+from harness.paths import offline
+
 PRETRAINED = "timm/resnet18.a1_in1k"
 LEAST_CONTRAST = 12.0
 
@@ -66,7 +68,7 @@ class ReaderNetwork(nn.Module):
         self.head = nn.Linear(48, 6, bias=False)
 
     def load_pretrained(self) -> None:
-        weights = load_file(hf_hub_download(PRETRAINED, "model.safetensors"))
+        weights = load_file(hf_hub_download(PRETRAINED, "model.safetensors", local_files_only=offline()))
         self.backbone.load_state_dict({name: weights[name] for name in self.backbone.state_dict()})
 
     def forward(self, strips: Tensor) -> Tensor:

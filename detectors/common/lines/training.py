@@ -25,9 +25,9 @@ from harness.api import Training
 log = logging.getLogger(__name__)
 
 # The folds share the long first phase, so it must see none of their photos.
-FOUNDATION = Solver(steps=16_000, batch=640, rate=2e-3, weight_decay=0.05)
+FOUNDATION = Solver(steps=23_000, batch=640, rate=2e-3, weight_decay=0.05)
 FOUNDATION_SHARES = {"synthetic": 0.7, "msra_td500": 0.3}
-FINISH = Solver(steps=300, batch=640, rate=3e-4, weight_decay=0.05)
+FINISH = Solver(steps=650, batch=640, rate=5e-4, weight_decay=0.05)
 FINISH_SHARES = {"synthetic": 0.38, "msra_td500": 0.2, "icdar13": 0.3, "svt": 0.12}
 CALIBRATION_STRIPS = 192
 
@@ -58,11 +58,18 @@ def train_reader(request: Training, seed: int) -> Sequence[Path]:
         strips = Strips({**msra, **_without(real, fold)}, FINISH_SHARES, FINISH.batch, (seed, 1))
         network = copy.deepcopy(foundation)
         _train(network, strips, FINISH)
+        _pull_back(network, foundation)
         examples = {"strips": next(iter(strips))[0][:CALIBRATION_STRIPS]}
         written.append(
             export(network, examples, request.out / reader_weights(seed, fold), True, free_axes=(1, 2))
         )
     return written
+
+
+def _pull_back(network: ReaderNetwork, foundation: ReaderNetwork) -> None:
+    """Halfway to the foundation: the few real words are soon learnt by heart, and this undoes that."""
+    start = foundation.state_dict()
+    network.load_state_dict({name: (start[name] + end) / 2 for name, end in network.state_dict().items()})
 
 
 def _without(real: Mapping[str, Sequence[Source]], fold: int | None) -> dict[str, list[Source]]:

@@ -13,7 +13,6 @@ from harness.boxes import Floats
 SIZE_TOLERANCE, ROW_TOLERANCE = 0.36, 0.45
 ROOM_AT_ENDS = 1.0
 """In text heights: with less room than this after it, a word may go on."""
-CUT_OFF_CLARITY = 0.1
 SAME_PLACE, SAME_WORD = 0.5, 0.65
 
 
@@ -25,14 +24,14 @@ def cut_off(words: Floats, areas: Floats, photo_width: int) -> NDArray[np.bool_]
     return np.stack([on_left, on_right], -1)
 
 
-def clarity(words: Floats, areas: Floats, photo_width: int) -> Floats:
+def clarity(words: Floats, areas: Floats, photo_width: int, if_cut_off: float = 0.1) -> Floats:
     """How well a strip shows a word: 1 when it is whole, centred and of the intended height."""
     intended = (areas[..., 3] - areas[..., 1]) * TEXT_HEIGHT / STRIP_HEIGHT
     wrong_size = np.log((words[..., 3] - words[..., 1]) / intended) / SIZE_TOLERANCE
     off_centre = (words[..., 1] + words[..., 3] - areas[..., 1] - areas[..., 3]) / (
         2 * intended * ROW_TOLERANCE
     )
-    whole = np.where(cut_off(words, areas, photo_width).any(-1), CUT_OFF_CLARITY, 1)
+    whole = np.where(cut_off(words, areas, photo_width).any(-1), if_cut_off, 1)
     return whole * np.exp(-(wrong_size**2 + off_centre**2) / 2)
 
 
