@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import cv2
 import numpy as np
@@ -61,7 +61,7 @@ def find_candidates(view: View, settings: ContextCrfSettings) -> Components:
 
 
 def _planes(view: View, settings: ContextCrfSettings) -> Iterator[Plane]:
-    channels = [(view.grey, view.image)]
+    channels: list[tuple[NDArray, Image]] = [(view.grey, view.image)]
     if settings.colour:
         reduced = resize(view.image, 1 / settings.colour_reduction)
         channels += [
@@ -84,7 +84,7 @@ def _regions(plane: Plane, chosen: MserSet) -> tuple[Sequence[NDArray], NDArray]
         mser = cv2.MSER.create(chosen.delta, MIN_AREA, values.size // 3, chosen.max_variation, 0)
         mser.setPass2Only(True)
         regions, boxes = mser.detectRegions(values)
-        return regions, np.array(boxes, np.int32).reshape(-1, 4)
+        return cast(Sequence[NDArray], regions), np.array(boxes, np.int32).reshape(-1, 4)
 
     return shared(("mser", plane.source, plane.size, chosen), detect)
 

@@ -32,7 +32,6 @@ from detectors.context_crf.settings import VARIANTS, ContextCrfSettings
 from detectors.context_crf.textons import Floats32
 from detectors.context_crf.words import split_words
 from harness.api import Stage, Training
-from harness.boxes import Boxes, Detections
 
 MIN_EDGE_PAIRS = 0.5
 
@@ -83,15 +82,6 @@ class ContextCrf(Pipeline[ContextCrfSettings]):
 
     def words(self, view: View, scored: Components, groups: Groups) -> Groups:
         return split_words(scored, groups)
-
-    def finish(self, view: View, scored: Components, groups: Groups) -> Detections:
-        """People leave a little room round a word, and a box that falls short costs more than a loose one."""
-        words = super().finish(view, scored, groups)
-        margins = self.settings.box_margin * rectangles.heights(words.bounds)
-        last = np.tile(view.photo.shape[1::-1], 2) - 1
-        return Boxes.from_rectangles(
-            rectangles.grow(words.bounds, margins, margins).round().clip(0, last), words.confidences
-        )
 
     def pictures(self, view: View) -> Sequence[Stage]:
         if self.settings.scheme in FAKE_CONTEXT:

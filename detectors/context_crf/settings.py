@@ -7,9 +7,11 @@ from pydantic import Field
 from detectors.common.pipeline import PipelineSettings
 from harness.api import Variant
 
+_INHERITED = PipelineSettings.model_fields
+
 
 class ContextCrfSettings(PipelineSettings):
-    scheme: int = Field(2, ge=1, le=4, description="How the classifier is trained with context: see docs.")
+    scheme: int = Field(2, ge=1, le=4, description="1: no context; 2: in CNN and SVM; 3: in SVM; 4: fake.")
     crf: bool = Field(True, description="Refine the context with the fully connected CRF.")
     streamer: bool = Field(True, description="Count text streamers among the scene classes.")
     colour: bool = Field(True, description="Find MSERs on a and b as well as on grey.")
@@ -21,10 +23,8 @@ class ContextCrfSettings(PipelineSettings):
     recover: bool = Field(True, description="Take back rejected letters that lie in a gap of a line.")
     edge_pairs: bool = Field(False, description="Drop isolated components that lack parallel edges.")
     max_lines: int = Field(100, ge=1, description="Pass at most this many lines to the line reader.")
-    support: float = Field(0.4, ge=0, le=1, description=PipelineSettings.model_fields["support"].description)
-    box_margin: float = Field(
-        0.06, ge=0, le=1, description="Widen each word's box by this share of its height."
-    )
+    support: float = Field(0.4, ge=0, le=1, description=_INHERITED["support"].description)
+    word_margin: float = Field(0.06, ge=0, le=1, description=_INHERITED["word_margin"].description)
 
     @property
     def screened(self) -> bool:
@@ -39,9 +39,14 @@ PAPER = {
     "network": "kmeans",
     "edge_pairs": True,
     "support": 0.0,
-    "box_margin": 0.0,
+    "word_margin": 0.0,
     "read_lines": False,
 }
+
+DEFAULT_SETTINGS, PAPER_SETTINGS = (
+    ContextCrfSettings.model_validate({}),
+    ContextCrfSettings.model_validate(PAPER),
+)
 
 VARIANTS = {
     "paper": Variant("The method as published", PAPER),

@@ -22,7 +22,8 @@ def scene_view(image: Image) -> Image:
     height, width = image.shape[:2]
     columns, rows = (max(1, round(side * SIDE / CELL / max(height, width))) for side in (width, height))
     skip = max(1, max(height, width) // (4 * SIDE))  # Averaging every pixel of a large photo gains nothing.
-    return cv2.resize(image[::skip, ::skip], (columns * CELL, rows * CELL), interpolation=cv2.INTER_AREA)
+    size = columns * CELL, rows * CELL
+    return np.asarray(cv2.resize(image[::skip, ::skip], size, interpolation=cv2.INTER_AREA), np.uint8)
 
 
 def filter_responses(view: Image) -> Floats32:
@@ -66,18 +67,18 @@ def cell_features(view: Image, spread: Floats32, centres: Floats32) -> Floats32:
     ).astype(np.float32)
 
 
-def _cell_histograms(bins: NDArray[np.intp], count: int, weights: Floats32 | None = None) -> Floats32:
+def _cell_histograms(bins: NDArray[np.intp], count: int, weights: NDArray | None = None) -> Floats32:
     rows, columns = bins.shape[0] // CELL, bins.shape[1] // CELL
     cell = np.arange(rows * columns).reshape(rows, columns).repeat(CELL, 0).repeat(CELL, 1)
     totals = np.bincount(
         (cell * count + bins).ravel(), None if weights is None else weights.ravel(), rows * columns * count
     )
-    return totals.reshape(rows, columns, count).astype(np.float32) / CELL**2
+    return (totals / CELL**2).reshape(rows, columns, count).astype(np.float32)
 
 
 def _window_means(planes: Floats32, size: int, right: int = 0, down: int = 0) -> Floats32:
     """The mean in a square of `size` cells, offset from each cell."""
-    means = cv2.blur(np.ascontiguousarray(planes), (size, size))
+    means: NDArray = cv2.blur(np.ascontiguousarray(planes), (size, size))
     if not (right or down):
         return means
     rows, columns = means.shape[:2]

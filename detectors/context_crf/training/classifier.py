@@ -16,7 +16,7 @@ from detectors.common.inference import predict
 from detectors.common.synthetic import scene
 from detectors.common.training.export import export
 from detectors.common.training.loop import Solver, fit, outputs
-from detectors.context_crf.settings import ContextCrfSettings
+from detectors.context_crf.settings import DEFAULT_SETTINGS, ContextCrfSettings
 from detectors.context_crf.training.augmentation import augmented
 from detectors.context_crf.training.examples import NO_FOLD, Examples, cut, surveyed
 from detectors.context_crf.training.networks import DeepCnn, FirstLayer, Fused, second_layer
@@ -39,7 +39,7 @@ def train_alone(examples: Examples, settings: ContextCrfSettings, folder: Path) 
         train_second_layer(predict(filters, examples.patches), examples, scheme, seed, path)
         return
     drawn = surveyed(
-        (scene(index, real_backgrounds=False) for index in range(DRAWN_SCENES)), ContextCrfSettings()
+        (scene(index, real_backgrounds=False) for index in range(DRAWN_SCENES)), DEFAULT_SETTINGS
     )
     examples = Examples.concatenate([examples, *(cut(*each).examples(settings) for each in drawn)])
     start, hardness = pretrain_deep(examples, seed)
@@ -52,14 +52,14 @@ def train_filters(examples: Examples, seed: int, path: Path) -> Path:
 
 def train_second_layer(features: NDArray, examples: Examples, scheme: int, seed: int, path: Path) -> Path:
     """`features` are the first layer's. As in the paper, nothing is augmented."""
-    columns = [features, examples.context, examples.is_text]
+    columns: list[NDArray] = [features, examples.context, examples.is_text]
     network = _fit(lambda: Fused(second_layer()), columns, PAPER_SOLVER, scheme, seed, None)
     return export(network, {"features": features, "context": examples.context}, path)
 
 
 def pretrain_deep(examples: Examples, seed: int) -> tuple[Fused, NDArray]:
     """A network trained on the examples that no fold holds, and how hard it finds every example."""
-    columns = [examples.patches, examples.context, examples.is_text]
+    columns: list[NDArray] = [examples.patches, examples.context, examples.is_text]
     chances = _chances(examples, examples.folds == NO_FOLD)
     network = _fit(lambda: Fused(DeepCnn()), columns, PRETRAINING, 2, seed, chances)
     margins = outputs(network, examples.patches, examples.context, batch=256)
@@ -71,7 +71,7 @@ def train_deep(
     start: Fused, examples: Examples, weights: NDArray, scheme: int, seed: int, path: Path
 ) -> Path:
     """Goes on from `start`, drawing examples in proportion to `weights`."""
-    columns = [examples.patches, examples.context, examples.is_text]
+    columns: list[NDArray] = [examples.patches, examples.context, examples.is_text]
     network = _fit(lambda: deepcopy(start), columns, FINE_TUNING, scheme, seed, _chances(examples, weights))
     return export(network, {"patches": examples.patches, "context": examples.context}, path)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -100,7 +101,7 @@ def surveyed(photos: Iterable[Photo], settings: ContextCrfSettings) -> Iterator[
     """Each photo reduced to its view, so that hundreds fit in memory, with its candidates."""
     for photo in photos:
         view = View(photo.image, settings.longest_side)
-        boxes = {
+        boxes: dict[str, Any] = {
             kind: view.from_photo(getattr(photo, kind)) for kind in ("words", "letters", "lines", "unsure")
         }
         view = View(view.image, settings.longest_side)

@@ -81,7 +81,8 @@ class DeepCnn(nn.Module):
                 nn.BatchNorm2d(outputs),
                 nn.ReLU(),
             ]
-        self.layers = nn.Sequential(*layers, nn.AvgPool2d(2)).to(memory_format=torch.channels_last)
+        self.layers = nn.Sequential(*layers, nn.AvgPool2d(2))
+        self.layers.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def forward(self, patches: Tensor) -> Tensor:
         planes = patches.float().permute(0, 3, 1, 2)

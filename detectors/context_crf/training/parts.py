@@ -18,7 +18,7 @@ from detectors.common.training.screen import train_screen
 from detectors.common.weights import weights_name
 from detectors.context_crf.classifier import FAKE_CONTEXT, classifier_stem
 from detectors.context_crf.context import STREAMER_FOLDS, scene_weights
-from detectors.context_crf.settings import PAPER, ContextCrfSettings
+from detectors.context_crf.settings import DEFAULT_SETTINGS, PAPER_SETTINGS, ContextCrfSettings
 from detectors.context_crf.training.classifier import (
     pretrain_deep,
     train_deep,
@@ -52,7 +52,7 @@ SURVIVORS = 400
 def train(settings: ContextCrfSettings, request: Training) -> list[Path]:
     used = {
         "scene": settings.scheme not in FAKE_CONTEXT,
-        "screen": settings.screened,
+        "screen": settings.screened or settings.network == "deep",  # It picks that network's examples.
         "classifier": True,
         "reader": settings.read_lines,
     }
@@ -130,7 +130,7 @@ class Trainer:
     def survey(self) -> list[Surveyed]:
         first = self.settings.seed * SYNTHETIC_SCENES
         photos = chain(*map(real_photos, SOURCES), map(scene, range(first, first + SYNTHETIC_SCENES)))
-        return list(surveyed(photos, ContextCrfSettings()))
+        return list(surveyed(photos, DEFAULT_SETTINGS))
 
     def _screened_cuttings(self) -> Iterator[Cutting]:
         name = weights_name("context_crf", "screen", ".npz", self.settings.seed, self.settings.fold)
@@ -143,4 +143,4 @@ class Trainer:
 
 
 def paper_cuttings() -> list[Cutting]:
-    return [cut(*each) for each in surveyed(real_photos("icdar13"), ContextCrfSettings(**PAPER))]
+    return [cut(*each) for each in surveyed(real_photos("icdar13"), PAPER_SETTINGS)]

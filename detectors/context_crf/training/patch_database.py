@@ -18,7 +18,7 @@ from detectors.common.weights import find_weights
 from detectors.context_crf.classifier import Classifier, classifier_stem, scheme_context
 from detectors.context_crf.context import STREAMER_FOLDS, scene_weights
 from detectors.context_crf.patches import extended
-from detectors.context_crf.settings import PAPER, ContextCrfSettings
+from detectors.context_crf.settings import PAPER_SETTINGS, ContextCrfSettings
 from detectors.context_crf.training.examples import Cutting, Examples, candidate_windows, surveyed
 from harness.data import load_dataset
 from harness.paths import cache_folder, data_folder
@@ -79,7 +79,7 @@ def _database(cache: Path, _data: Path) -> PatchDatabase:
 def _build() -> dict[str, NDArray]:
     """Every labelled letter, and background drawn uniformly from the windows that `paper` classifies."""
     random = np.random.default_rng(0)
-    photos = list(surveyed(real_photos("icdar13"), ContextCrfSettings(**PAPER)))
+    photos = list(surveyed(real_photos("icdar13"), PAPER_SETTINGS))
     backgrounds = [candidate_windows(photo, found.boxes)[1] for photo, _, found in photos]
     wanted = round(sum(len(photo.letters) for photo, _, _ in photos) * (1 - TEXT_SHARE) / TEXT_SHARE)
     sizes = [len(windows) for windows in backgrounds]
@@ -107,7 +107,7 @@ def held_out(turns: NDArray) -> NDArray[np.bool_]:
 
 
 def _contexts(cuttings: list[Cutting], crf: bool, streamer: bool) -> NDArray:
-    settings = ContextCrfSettings(crf=crf, streamer=streamer)
+    settings = PAPER_SETTINGS.model_copy(update={"crf": crf, "streamer": streamer})
     return np.concatenate([cutting.examples(settings).context for cutting in cuttings])
 
 

@@ -115,9 +115,8 @@ def _load_streamers(sample: Sample) -> tuple[Image, Mask]:
 
 def _load(image: Path, mask: Path, classes: Callable[[Image], Mask]) -> tuple[Image, Mask]:
     view = scene_view(read_image(image))
-    return view, classes(
-        cv2.resize(read_image(mask), view.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
-    )
+    colours: NDArray = cv2.resize(read_image(mask), view.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    return view, classes(colours)
 
 
 def _msrc_classes(colours: Image) -> Mask:
