@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from detectors.common.pyramid import Pyramid
 from harness.api import Image
 from harness.boxes import Floats
 
@@ -30,7 +31,7 @@ class View:
         self.image = resize(photo, min(1.0, longest_side / max(photo.shape[:2])))
         self.height, self.width = self.image.shape[:2]
         self._scale = np.tile([self.width / photo.shape[1], self.height / photo.shape[0]], 2)
-        self._halvings = [self.image]
+        self._pyramid = Pyramid(self.image)
 
     @cached_property
     def grey(self) -> Image:
@@ -46,22 +47,9 @@ class View:
         """Each window stretched to one size, as n x height x width x 3; the image's edge is repeated."""
         corners = np.asarray(windows, dtype=np.float64).reshape(-1, 4)
         steps = (corners[:, 2:] + 1 - corners[:, :2]) / (width, height)
-        # Sampling a halved image where the window is large keeps thin strokes from aliasing.
-        levels = np.log2(np.maximum(1, 1.4 * np.sqrt(steps.prod(axis=1)))).astype(int)
-        while len(self._halvings) <= levels.max(initial=0):
-            self._halvings.append(resize(self._halvings[-1], 0.5))
-        shrink = np.array([level.shape[1::-1] for level in self._halvings])[levels] / (
-            self.width,
-            self.height,
-        )
         maps = np.zeros((len(corners), 2, 3))
-        maps[:, [0, 1], [0, 1]] = steps * shrink
-        maps[:, :, 2] = (corners[:, :2] + steps / 2) * shrink - 0.5
-        crops = np.empty((len(corners), height, width, 3), dtype=np.uint8)
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        for crop, level, affine in zip(crops, levels.tolist(), maps, strict=True):
-            cv2.warpAffine(self._halvings[level], affine, (width, height), crop, flags, cv2.BORDER_REPLICATE)
-        return crops
+        maps[:, [0, 1], [0, 1]], maps[:, :, 2] = steps, corners[:, :2]
+        return self._pyramid.cut(maps, width, height)
 
 
 def rescale(boxes: NDArray, scale: float | NDArray) -> Floats:

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from onnxruntime import InferenceSession
 from scipy.special import expit
 
-from detectors.common.lines.strips import CELL, EDGE_UNIT, SIZE_STEP, Pyramid
+from detectors.common.lines.strips import CELL, EDGE_UNIT, SIZE_STEP, STRIP_HEIGHT
+from detectors.common.pyramid import Pyramid
 from harness.boxes import Floats
 
-STRIP_HEIGHT = 64
 CORE_THRESHOLD = 0.4
 
 
@@ -30,8 +30,8 @@ def look(
     """Reads from `left` to `right` along the row `middle`, taking `step` of the photo's pixels as one."""
     columns = int(np.ceil((right - left) / step / SIZE_STEP)) * SIZE_STEP
     origin = np.array([(left + right - columns * step) / 2, middle - STRIP_HEIGHT * step / 2])
-    strip = pyramid.strip(np.column_stack([np.eye(2) * step, origin]), STRIP_HEIGHT, columns)
-    words, scores = words_in(network.run(None, {"strips": strip[None]})[0][0])
+    strips = pyramid.cut(np.column_stack([np.eye(2) * step, origin])[None], columns, STRIP_HEIGHT)
+    words, scores = words_in(network.run(None, {"strips": strips})[0][0])
     offset = np.tile(origin, 2)
     return Look(
         np.array([0, 0, columns, STRIP_HEIGHT]) * step + offset, columns, words * step + offset, scores

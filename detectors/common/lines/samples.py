@@ -8,13 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 from torch.utils.data import IterableDataset, get_worker_info
 
-from detectors.common.lines.strips import FAR_EDGES, TEXT_HEIGHT, Pyramid
+from detectors.common.lines.strips import FAR_EDGES, STRIP_HEIGHT, TEXT_HEIGHT
 from detectors.common.photo import Photo
+from detectors.common.pyramid import Pyramid
 from detectors.common.synthetic import scene
 
 WORD, LINE, UNSURE = 1, 2, 3
 MOST_BOXES = 40
-SHAPES = [(64, 128), (64, 192), (64, 304)]
+WIDTHS = (128, 192, 304)
 """Batches vary in width, since the network learns where a strip's ends are."""
 SHARE_ON_TEXT = {"synthetic": 0.9, "icdar13": 0.55, "svt": 1.0, "msra_td500": 0.3}
 SMALLEST_LEGIBLE, FAINTEST_LEGIBLE = 7, 4.5
@@ -31,6 +32,7 @@ class Source:
     def __init__(self, photo: Photo) -> None:
         self.name, self.complete, self.fold = photo.source, photo.complete, photo.fold
         self.pyramid = Pyramid(photo.image)
+        self.pyramid.level(5)  # Before workers fork, so that they share it.
         # Blank walls teach nothing, so strips of background go where there is detail.
         detail = np.abs(cv2.Laplacian(self.pyramid.level(DETAIL_LEVEL), cv2.CV_32F)).sum(2).clip(3, 150)
         self.detail, self.detail_shape = detail.cumsum(dtype=np.float64), detail.shape
@@ -73,7 +75,7 @@ class Source:
             linear = linear[:, :: random.integers(2) * 2 - 1] * (-1, random.integers(2) * 2 - 1)
             kinds = np.full_like(kinds, UNSURE)
         origin = centre - linear @ (width / 2, height / 2)
-        strip[:] = self.pyramid.strip(np.column_stack([linear, origin]), height, width)
+        strip[:] = self.pyramid.cut(np.column_stack([linear, origin])[None], width, height)[0]
         if random.random() < 0.15:
             strip[:] = cv2.GaussianBlur(strip, (0, 0), random.uniform(0.5, max(0.6, min(1.4, step))))
 
@@ -110,7 +112,7 @@ class Strips(IterableDataset[Batch]):
             ):
                 scenes.append(Source(scene(int(random.integers(2**62)))))
             del scenes[:-SCENES_AT_HAND]
-            strips = np.empty((self.batch, *SHAPES[random.integers(len(SHAPES))], 3), np.uint8)
+            strips = np.empty((self.batch, STRIP_HEIGHT, WIDTHS[random.integers(len(WIDTHS))], 3), np.uint8)
             labels = np.zeros((self.batch, MOST_BOXES, 5), np.float32)
             names = random.choice(list(self.shares), self.batch, p=list(self.shares.values()))
             sources = [pools[name][random.integers(len(pools[name]))] for name in names]

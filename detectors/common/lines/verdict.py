@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from detectors.common import rectangles
-from detectors.common.lines.looks import STRIP_HEIGHT, Look
-from detectors.common.lines.strips import TEXT_HEIGHT
+from detectors.common.lines.looks import Look
+from detectors.common.lines.strips import STRIP_HEIGHT, TEXT_HEIGHT
 from harness.boxes import Floats
 
 SIZE_TOLERANCE, ROW_TOLERANCE = 0.36, 0.45
