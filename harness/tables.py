@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
+from itertools import zip_longest
 from typing import Any
 
 STYLE = """
@@ -41,6 +42,19 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+def out_of(count: int, expected: int) -> str:
+    """`231 of 233`, or `233` when none is lacking."""
+    return f"{count:,} of {expected:,}" if count < expected else f"{count:,}"
+
+
+def aligned(rows: Sequence[Sequence[str]], align: str = "l") -> str:
+    """Columns for a terminal; those past `align` go to the right. Rich takes too long to import."""
+    cells = [list(map(printable, row)) for row in rows]
+    widths = [max(map(len, column)) for column in zip_longest(*cells, fillvalue="")]
+    layout = [f"{'<' if side == 'l' else '>'}{width}" for side, width in zip_longest(align, widths)]
+    return "\n".join("  ".join(map(format, row, layout)).rstrip() for row in cells)
 
 
 def as_markdown(text: str) -> str:
@@ -86,13 +100,8 @@ class Table:
         return Table(self.title, header, rows, "".join(align), self.notes)
 
     def text(self) -> str:
-        rows = [list(map(printable, row)) for row in (self.header, *self.rows)] if self.rows else []
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        layout = [
-            f"{'<' if side == 'l' else '>'}{width}" for side, width in zip(self.align, widths, strict=False)
-        ]
-        lines = ["  ".join(map(format, row, layout)).rstrip() for row in rows]
-        return "\n".join(filter(None, [printable(self.title), *lines, *map(printable, self.notes)]))
+        grid = aligned([self.header, *self.rows], self.align) if self.rows else ""
+        return "\n".join(filter(None, [printable(self.title), grid, *map(printable, self.notes)]))
 
     def markdown(self) -> str:
         rule = [":--" if side == "l" else "--:" for side in self.align]
