@@ -7,8 +7,6 @@ from pydantic import Field
 from detectors.common.pipeline import PipelineSettings
 from harness.api import Variant
 
-_INHERITED = PipelineSettings.model_fields
-
 
 class ContextCrfSettings(PipelineSettings):
     scheme: int = Field(2, ge=1, le=4, description="1: no context; 2: in CNN and SVM; 3: in SVM; 4: fake.")
@@ -23,8 +21,6 @@ class ContextCrfSettings(PipelineSettings):
     recover: bool = Field(True, description="Take back rejected letters that lie in a gap of a line.")
     edge_pairs: bool = Field(False, description="Drop isolated components that lack parallel edges.")
     max_lines: int = Field(100, ge=1, description="Pass at most this many lines to the line reader.")
-    support: float = Field(0.4, ge=0, le=1, description=_INHERITED["support"].description)
-    word_margin: float = Field(0.06, ge=0, le=1, description=_INHERITED["word_margin"].description)
 
     @property
     def screened(self) -> bool:
@@ -38,8 +34,6 @@ PAPER = {
     "screen": 0,
     "network": "kmeans",
     "edge_pairs": True,
-    "support": 0.0,
-    "word_margin": 0.0,
     "read_lines": False,
 }
 
