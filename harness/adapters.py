@@ -22,17 +22,18 @@ from harness.formats import read_boxes
 
 def function_detector(function: Callable[..., Any]) -> type[Detector[Any]]:
     """The function takes the image; its other parameters are the detector's settings."""
+    if not (parameters := list(inspect.signature(function).parameters.values())):
+        raise InputError("a detector function takes the image as its first parameter, and this one has none")
     fields: dict[str, Any] = {}
-    for parameter in list(inspect.signature(function).parameters.values())[1:]:
-        if (
-            parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
-            and parameter.name[0] != "_"
-        ):
-            default = ... if parameter.default is parameter.empty else parameter.default
-            fields[parameter.name] = (
-                type(default) if isinstance(default, bool | str | Path) else Any,
-                default,
-            )
+    for parameter in parameters[1:]:
+        name, default = parameter.name, ... if parameter.default is parameter.empty else parameter.default
+        if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
+            continue
+        if not name.startswith("_") and not hasattr(Settings, name):
+            kind = type(default) if isinstance(default, bool | str | Path | tuple) else Any
+            fields[name] = kind, default
+        elif default is ...:
+            raise InputError(f"a setting can't be called {name}: rename that parameter, or give it a default")
 
     class FunctionDetector(Detector[Settings]):
         __doc__ = function.__doc__

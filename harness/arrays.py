@@ -1,6 +1,7 @@
 """Boxes as programs hold them: lists, arrays, tensors, and dictionaries of those."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -90,13 +91,11 @@ def as_boxes(entry: Any, box_format: str = "xyxy") -> Boxes:
 
 
 def _from_rows(given: Any, box_format: str) -> Boxes:
+    given = given if isinstance(given, np.ndarray) else _plain(given)
     try:
-        rows = np.array(given if isinstance(given, np.ndarray) else _plain(given), dtype=np.float64)
-    except ValueError:  # Polygons of several lengths, or not numbers.
-        outlines = [np.array(outline, dtype=np.float64) for outline in _plain(given)]
-        if any(outline.size < 6 or outline.size % 2 for outline in outlines):
-            raise ValueError("rows of several lengths must each be three or more x, y pairs") from None
-        return Boxes.from_polygons(outlines)
+        rows = np.array(given, dtype=np.float64)
+    except (TypeError, ValueError):
+        return _of_several_lengths(_plain(given))
     if rows.shape[:1] == (0,):
         return Boxes.from_rectangles([])
     if rows.ndim > 2 and rows.shape[-1] == 2:
@@ -118,6 +117,17 @@ def _from_rows(given: Any, box_format: str) -> Boxes:
     return Boxes(rows[:, :width].reshape(-1, 2), starts, False, None, confidences)
 
 
+def _of_several_lengths(rows: Any) -> Boxes:
+    with suppress(TypeError, ValueError):
+        outlines = [np.array(row, dtype=np.float64) for row in rows]
+        if all(each.size >= 6 and each.size % 2 == 0 and each.shape[1:] in ((), (2,)) for each in outlines):
+            return Boxes.from_polygons(outlines)
+    raise ValueError(
+        "expected rows of numbers, and rows of several lengths must each be three or more x, y pairs; "
+        'give confidences in a last column, or as {"boxes": ..., "scores": ...}'
+    )
+
+
 def _corners(first: Floats, second: Floats, box_format: str) -> Floats:
     if box_format == "cxcywh":
         return np.hstack([first - second / 2, first + second / 2])
@@ -126,7 +136,9 @@ def _corners(first: Floats, second: Floats, box_format: str) -> Floats:
 
 def _plain(value: Any) -> Any:
     """`tolist` reads a tensor of any type, on any device, with or without a gradient."""
-    if isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.dtype == object):
+    if isinstance(value, list | tuple | Iterator) or (
+        isinstance(value, np.ndarray) and value.dtype == object
+    ):
         return [item if isinstance(item, int | float) else _plain(item) for item in value]
     return value.tolist() if hasattr(value, "tolist") else value
 

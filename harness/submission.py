@@ -14,6 +14,7 @@ from harness.errors import InputError
 from harness.formats import Reading, match_names, read_boxes, read_detections
 from harness.protocols import Scoring, default_protocols, score
 from harness.protocols.matches import Thresholds
+from harness.tables import printable
 
 if TYPE_CHECKING:
     from harness.data import Dataset
@@ -135,9 +136,8 @@ class Submission:
         words = int((~self.words.boxes.dont_care).sum())
         source = f"{self.earlier.detector.label}'s run record" if self.earlier else self.found.layout
         read = f"Words: {words:,} ({self.truth.labels.layout})."
-        return (
-            f"{name}: {count} images{marks}\n{read} Detections: {len(self.found.boxes.boxes):,} ({source})."
-        )
+        found = f"Detections: {len(self.found.boxes.boxes):,} ({printable(source)})."
+        return f"{printable(name)}: {count} images{marks}\n{read} {found}"
 
     def notes(self) -> list[str]:
         notes = summary.caveats(self.caveats.get("contamination", ()), "partly_labelled" in self.caveats)

@@ -1,16 +1,19 @@
 """The command line. Only the invoked command's module is imported, so that each starts quickly."""
 
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-
-import typer
+from typing import Any
 
 from harness.errors import InputError, unknown_name
+from harness.tables import printable
 
 PROGRAM = "python -m harness"
+_INTERRUPTED, _PIPE_CLOSED = 130, 141  # As a shell reports SIGINT and SIGPIPE.
 
 # The command NAME is `command` in harness/cli/NAME.py: a function, or a Typer app of sub-commands.
+# A module with a `main` reads its own arguments instead.
 COMMANDS = {
     "run": "Run a detector on a data set, score it and save a record",
     "evaluate": "Score detections that are already in files",
@@ -32,19 +35,25 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Returns the exit status: 0 done, 1 a gate or an image failed, 2 bad input."""
     name, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
     try:
-        return _invoke(name, rest)
-    except typer.TyperException as error:
-        message = error.format_message()
+        status = _invoke(name, rest)
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:  # As after `| head`.
+        status = _PIPE_CLOSED
     except (InputError, OSError) as error:
-        message = str(error)
-    except (KeyboardInterrupt, typer.Abort):
-        return 130
-    print(f"error: {message}", file=sys.stderr)
-    return 2
+        print("error:", "\n".join(map(printable, str(error).split("\n"))), file=sys.stderr)
+        status = 2
+    except KeyboardInterrupt:
+        status = _INTERRUPTED
+    try:
+        sys.stdout.flush()
+    except OSError:  # Python would try again as it exits, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return status
 
 
 def _invoke(name: str, arguments: list[str]) -> int:
-    if name in ("--help", "-h"):
+    if name in ("--help", "-h", "help"):
         print(f"Usage: {PROGRAM} COMMAND [--help]\n\nA benchmark harness for scene text detection.\n")
         print("\n".join(f"  {command:<13}{purpose}" for command, purpose in COMMANDS.items()))
         return 0
@@ -53,13 +62,30 @@ def _invoke(name: str, arguments: list[str]) -> int:
         return 0
     if name not in COMMANDS:
         raise unknown_name("command", name, COMMANDS)
-    command = import_module(f"harness.cli.{name}").command
+    module = import_module(f"harness.cli.{name}")
+    if hasattr(module, "main"):
+        return int(module.main(arguments))
+    return _through_typer(module.command, name, arguments)
+
+
+def _through_typer(command: Any, name: str, arguments: list[str]) -> int:
+    """Not by Typer's `main`, which gives a closed pipe the status of a failed gate."""
+    import typer
+
     app = typer.Typer(add_completion=False, rich_markup_mode=None)
     if isinstance(command, typer.Typer):
         app.add_typer(command)
+        arguments = arguments or ["--help"]
     else:
         app.command()(command)
-    status = typer.main.get_command(app).main(
-        arguments, f"{PROGRAM} {name}", standalone_mode=False, help_option_names=["-h", "--help"]
-    )
-    return status or 0
+    parser = typer.main.get_command(app)
+    try:
+        with parser.make_context(
+            f"{PROGRAM} {name}", arguments, help_option_names=["-h", "--help"]
+        ) as context:
+            parser.invoke(context)
+    except typer.Exit as done:
+        return done.exit_code
+    except typer.TyperException as error:
+        raise InputError(error.format_message()) from None
+    return 0

@@ -11,6 +11,7 @@ from harness.data import Dataset, card_names, checks, load_card, load_dataset
 from harness.data.location import fetch
 from harness.data.overlap import shared_photos
 from harness.paths import data_folder
+from harness.tables import printable
 
 command = typer.Typer(help="List, download, verify and compare data sets.", rich_markup_mode=None)
 
@@ -62,7 +63,7 @@ def verify(
     sound = True
     for name in names or [name for name in card_names() if checks.present(load_card(name))]:
         for finding in checks.verify(name):
-            print(f"{_MARKS[finding.sound]:<6}{finding.subject}: {finding.verdict}")
+            print(printable(f"{_MARKS[finding.sound]:<6}{finding.subject}: {finding.verdict}"))
             sound &= finding.sound is not False
     raise typer.Exit(0 if sound else 1)
 
@@ -74,13 +75,13 @@ def overlap(first: SplitName, second: SplitName, as_json: AsJson = False) -> Non
     same = (a.split, a.samples[0].source) == (b.split, b.samples[0].source) and a.truth.ids == b.truth.ids
     pairs, problems = shared_photos(a.samples, a.samples if same else b.samples)
     for problem in problems:
-        print(f"warning: not compared: {problem}", file=sys.stderr)
+        print(f"warning: not compared: {printable(problem)}", file=sys.stderr)
     if as_json:
         images = [len(a.samples), len(b.samples)]
         print(json.dumps({"images": images, "pairs": [pair._asdict() for pair in pairs]}))
     else:
         for pair in pairs:
-            print(f"{pair.first}  {pair.second}  similarity {pair.similarity:.2f}")
+            print(printable(f"{pair.first}  {pair.second}  similarity {pair.similarity:.2f}"))
         sides = [f"{d.name}:{d.split} ({len(d.samples)} of {d.expected} images)" for d in (a, b)]
         print(f"{len(pairs)} shared photo{'s' * (len(pairs) != 1)} between {sides[0]} and {sides[1]}")
     raise typer.Exit(1 if problems else 0)

@@ -8,6 +8,7 @@ from typer import Argument, Exit, Option
 
 from harness.boxes import Boxes
 from harness.cli import options
+from harness.cli.assignments import overrides
 from harness.errors import InputError
 from harness.formats.names import IMAGE_SUFFIXES, natural_order
 from harness.images import read_image
@@ -16,6 +17,7 @@ from harness.overlays import OVERLAY_SUFFIX, draw_boxes, overlay_paths, save
 from harness.runner.jobs import Job, Outcome, Photo, Recipe
 from harness.runner.plan import describe
 from harness.runner.pool import TIMEOUT, Resources
+from harness.tables import printable
 
 
 def command(
@@ -31,14 +33,14 @@ def command(
 ) -> None:
     """Find the text in photos, turned upright as their EXIF data says. Prints the boxes and draws them."""
     paths = list(dict.fromkeys(path for given in photos for path in _images_at(given)))
-    recipe = describe(Recipe(detector, options.overrides(assignments)))[0]
+    recipe = describe(Recipe(detector, overrides(assignments)))[0]
     drawings = dict(zip(paths, overlay_paths(overlays, (path.stem for path in paths)), strict=True))
     overlays.mkdir(parents=True, exist_ok=True)
     reports: dict[Path, dict[str, Any]] = {}
 
     def report(path: Path, outcome: Outcome) -> None:
         if outcome.boxes is None:
-            print(f"{path} failed: {outcome.failure}", file=sys.stderr)
+            print(printable(f"{path} failed: {outcome.failure}"), file=sys.stderr)
             reports[path] = {"image": str(path), "failure": outcome.failure}
             return
         save(draw_boxes(read_image(path, upright=True), outcome.boxes), drawings[path])
@@ -60,7 +62,7 @@ def command(
     if as_json:
         print(json.dumps({"images": [reports[path] for path in paths], "failed": len(paths) - len(done)}))
     for each in [] if as_json else done:
-        print(f"{each['image']}: {len(each['boxes'])} found, drawn in {each['overlay']}")
+        print(printable(f"{each['image']}: {len(each['boxes'])} found, drawn in {each['overlay']}"))
         for row in each["boxes"]:
             print("  " + ",".join(f"{value:g}" for value in row))
     raise Exit(0 if len(done) == len(paths) else 1)

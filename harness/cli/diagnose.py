@@ -8,6 +8,7 @@ from typer import Option
 
 from harness.api import Diagnosable
 from harness.cli import options
+from harness.cli.assignments import overrides
 from harness.diagnosis import Diagnosis, diagnose
 from harness.errors import InputError
 from harness.protocols import resolve_thresholds
@@ -46,11 +47,11 @@ def command(
     """
     choice, protocols = choose(detector), protocol or USUAL_PROTOCOLS
     resolve_thresholds(protocols, {})
-    base = ({"fold": None} if in_sample else {}) | options.overrides(assignments)
+    base = ({"fold": None} if in_sample else {}) | overrides(assignments)
     names = ["as set", *(against or [])]
     configurations = [
         base,
-        *(base | options.overrides(changes.split(), "--against") for changes in names[1:]),
+        *(base | overrides(changes.split(), "--against") for changes in names[1:]),
     ]
     first, *_ = [choice.build(configuration) for configuration in configurations]
     if not isinstance(first, Diagnosable):

@@ -13,6 +13,7 @@ from harness.formats import Reading, read_boxes, read_detections
 from harness.formats.export import own_numbers, results_zip, truth_zip
 from harness.formats.names import some
 from harness.formats.read import RECORD_LAYOUT
+from harness.tables import printable
 
 
 def command(
@@ -70,7 +71,7 @@ def command(
     if not (boxes.rectangular if chosen == "rect" else boxes.quadrilateral):
         warnings.append("outlines were replaced by the rectangles round them, which can change the scores")
     for warning in warnings:
-        print(f"warning: {warning}", file=sys.stderr)
+        print(f"warning: {printable(warning)}", file=sys.stderr)
     for path, content in files.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)

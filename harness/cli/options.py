@@ -5,8 +5,6 @@ from typing import Annotated
 
 from typer import Option
 
-from harness.errors import InputError
-
 DetectorName = Annotated[
     str,
     Option(
@@ -34,18 +32,3 @@ Timeout = Annotated[float, Option(metavar="SECONDS", help="An image that takes l
 ResultsDir = Annotated[Path, Option(metavar="DIR", file_okay=False, help="Where run records are kept.")]
 Fresh = Annotated[bool, Option("--fresh", help="Reuse no earlier work.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
-
-
-def overrides(assignments: list[str] | None, option: str = "--set") -> dict[str, str]:
-    parts = [assignment.partition("=") for assignment in assignments or []]
-    for key, equals, _ in parts:
-        if not equals:
-            raise InputError(f"{option} takes KEY=VALUE, not {key!r}")
-    return {key.strip(): value.strip() for key, _, value in parts}
-
-
-def parse_thresholds(assignments: list[str] | None) -> dict[str, float]:
-    try:
-        return {key: float(value) for key, value in overrides(assignments, "--threshold").items()}
-    except ValueError as error:
-        raise InputError(f"--threshold takes a number: {error}") from None

@@ -8,6 +8,7 @@ from typing import Annotated
 from typer import Exit, Option
 
 from harness.cli import options
+from harness.cli.assignments import overrides, parse_thresholds
 from harness.data import load_dataset
 from harness.errors import InputError
 from harness.overlays import draw_matches, overlay_paths, save
@@ -49,9 +50,9 @@ def command(
         detector,
         dataset,
         split=split,
-        settings=options.overrides(assignments),
+        settings=overrides(assignments),
         protocols=protocol or (),
-        thresholds=options.parse_thresholds(threshold),
+        thresholds=parse_thresholds(threshold),
         limit=limit,
         name=name,
         workers=workers,

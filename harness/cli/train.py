@@ -6,6 +6,7 @@ from typer import Argument, Option
 
 from harness.api import Trainable, Training
 from harness.cli import options
+from harness.cli.assignments import overrides
 from harness.errors import InputError
 from harness.registry import choose, needing_extras
 
@@ -24,7 +25,7 @@ def command(
     choice = choose(detector)
     if not issubclass(choice.kind, Trainable):
         raise InputError(f"{choice.name} cannot be trained here: it has no `train` method")
-    trainee = choice.build(options.overrides(assignments) | ({} if seed is None else {"seed": seed}))
+    trainee = choice.build(overrides(assignments) | ({} if seed is None else {"seed": seed}))
     assert isinstance(trainee, Trainable)
     out.mkdir(parents=True, exist_ok=True)
     with needing_extras(f"training {choice.name}", "train"):

@@ -39,13 +39,16 @@ class Entries:
         if not rectangular:
             outlines = [[o[i] for i in (0, 1, 2, 1, 2, 3, 0, 3)] if len(o) == 4 else o for o in outlines]
         scores = [box.confidence for box in boxes if box.confidence is not None]
+        if role == "detections" and 0 < len(scores) < len(boxes):  # They decide the matches under `iou`.
+            place = next(box.place for box in boxes if box.confidence is None)
+            raise InputError(f"{place}: has no score, unlike other detections; give one to all or to none")
         reading = assemble(
             ids,
             np.array([len(image) for image in self.images], dtype=np.intp),
             np.array([value for outline in outlines for value in outline], dtype=np.float64),
             None if rectangular else np.array([len(outline) // 2 for outline in outlines]),
             [box.text for box in boxes] if role == "truth" else None,
-            np.array(scores) if role == "detections" and 0 < len(scores) == len(boxes) else None,
+            np.array(scores) if role == "detections" and scores else None,
             lambda index: boxes[index].place,
         )
         return replace(reading, layout=f"{container}, {reading.layout}", paths=self.paths)

@@ -1,6 +1,7 @@
 """Finds the label or result files in a source, and hands them to the reader for their format."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from harness.boxes import BoxesByImage
@@ -18,6 +19,7 @@ _TEXT = (".txt", ".csv", ".tsv")
 _ANY = (*_TEXT, ".xml", ".json")
 _SUFFIXES = {
     "rect": _TEXT,
+    "xywh": _TEXT,
     "quad": _TEXT,
     "poly": _TEXT,
     "paddle": _TEXT,
@@ -48,12 +50,17 @@ def read_boxes(path: str | Path | Source, role: Role, format: str | None = None)
     reading = _read(source, names, role, format)
     if role == "truth" and not len(reading.boxes):
         raise InputError(f"{source}: the ground truth lists no image")
-    return reading
+    other: Role = "detections" if role == "truth" else "truth"
+    return replace(reading, misnamed=all(base_name(name).startswith(_PREFIXES[other]) for name in names))
 
 
 def read_detections(path: str | Path, truth: Reading, format: str | None = None) -> Reading:
     """Detections under the ground truth's image names, with a note if some images have no results."""
     reading = read_boxes(path, "detections", format)
+    if truth.misnamed and reading.misnamed:
+        raise InputError(
+            f"{path} holds gt_* files and the ground truth res_* files: the two sides are swapped"
+        )
     found, expected = reading.boxes, truth.boxes.ids
     warnings = list(reading.warnings)
     if reading.numbered and any(number in truth.numbers for number in found.ids):

@@ -24,6 +24,8 @@ class Reading:
     """The image that each COCO `image_id` stands for."""
     numbered: bool = False
     """The ids are COCO `image_id`s, not names."""
+    misnamed: bool = False
+    """The files are named as the other side's are: `res_*` for ground truth, or `gt_*` for detections."""
 
 
 def assemble(

@@ -12,11 +12,13 @@ from harness.geometry.outlines import self_crossing
 
 Place = Callable[[int], str]
 """Names the file and line of a box, by its index. Called only for messages."""
+_TELLING_BOXES = 20
 
 
 def repaired(boxes: Boxes, place: Place) -> tuple[Boxes, list[str]]:
     _check_numbers(boxes, place)
     if boxes.rectangular:
+        _refuse_sizes(boxes, place)
         boxes, mended = _with_ordered_corners(boxes)
         what = "corners were swapped and have been ordered"
         if 2 * len(mended) > len(boxes):
@@ -37,6 +39,17 @@ def repaired(boxes: Boxes, place: Place) -> tuple[Boxes, list[str]]:
 def refuse_fractions(values: Floats, place: Place) -> None:
     if values.max(initial=0) <= 1 and ((values > 0) & (values < 1)).any():
         raise InputError(f"{place(0)}: the coordinates are all fractions of 1; they must be in pixels")
+
+
+def _refuse_sizes(boxes: Boxes, place: Place) -> None:
+    """Swapped corners still lie near each other, whereas a height is mostly far less than a `y`."""
+    first, second = boxes.vertices[0::4], boxes.vertices[2::4]
+    suspects = first[(second > 0).all(axis=1) & (2 * second[:, 1] < first[:, 1])]
+    if 2 * len(suspects) > len(boxes) and len(np.unique(suspects, axis=0)) >= _TELLING_BOXES:
+        raise InputError(
+            f"{place(0)} and on: these look like x, y, width, height, and a rectangle is left, top, right, "
+            'bottom. For text files give --det-format or --gt-format xywh; in Python, box_format="xywh"'
+        )
 
 
 def _warning(which: Sequence[int], place: Place, what: str) -> list[str]:

@@ -11,8 +11,10 @@ from harness.formats.lines import Lines
 from harness.formats.reading import Reading, Role, assemble
 from harness.formats.repairs import refuse_fractions
 
-_COORDINATES = {"rect": 4, "quad": 8, "poly": 6}
-_NEEDS = {"rect": "a rectangle needs 4", "quad": "a quadrilateral needs 8", "poly": "a polygon needs 6"}
+_COORDINATES = {"rect": 4, "xywh": 4, "quad": 8, "poly": 6}
+_NEEDS = {4: "a rectangle needs 4", 8: "a quadrilateral needs 8", 6: "a polygon needs 6"}
+_TELLING_LINES = 10
+"""From this many lines on, what holds for a whole column is no accident."""
 _THOUSANDS = re.compile(r"\s*[1-9]\d{0,2}(,\d{3})+\s*")
 _MLT_SCRIPT = re.compile(r"(Latin|Arabic|Chinese|Japanese|Korean|Bangla|Hindi|Symbols|Mixed|None),")
 
@@ -27,7 +29,11 @@ def read_text(
     lines = Lines.split(files, describe_file)
     _require(lines, shape or "rect")
     values, firsts = lines.values()
-    shape = shape or _choose_shape(lines, values, firsts, role)
+    if len(lines) and lines.numbers.min() > 4:  # YOLO's class number would pass for a coordinate.
+        refuse_fractions(np.delete(values, firsts), lines.place)
+    if not shape:
+        shape = _choose_shape(lines, values, firsts, role)
+        _refuse_other_columns(lines, values, firsts, shape, role)
     widths = _polygon_widths(lines) if shape == "poly" else np.full(len(lines), _COORDINATES[shape])
     spare = lines.numbers - widths
     runs = np.column_stack([widths, spare]).ravel()
@@ -36,14 +42,13 @@ def read_text(
     texts = confidences = None
     if role == "truth":
         texts = _texts(lines, widths)
-        # YOLO's lines begin with a class number, which would pass for a coordinate.
-        if shape == "rect" and spare.all():
-            refuse_fractions(np.delete(values, firsts), lines.place)
     elif len(lines) and spare.all():
         confidences = values[firsts + widths]
     elif spare.any() and not lines.has_words.any():
         _refuse_minority(lines, spare > 0, "a number after its coordinates", role)
-    corners = None if shape == "rect" else widths // 2
+    if shape == "xywh":
+        coordinates.reshape(-1, 4)[:, 2:] += coordinates.reshape(-1, 4)[:, :2]
+    corners = None if shape in ("rect", "xywh") else widths // 2
     place = lines.place
     del lines, values  # Most of the memory in use.
     return assemble(ids, place.per_file(), coordinates, corners, texts, confidences, place)
@@ -61,12 +66,39 @@ def _choose_shape(lines: Lines, values: Floats, firsts: Indices, role: Role) -> 
     width = _COORDINATES[fixed]
     if role == "detections" and fewest == numbers.max() == width + 2:
         scores = values[firsts + width]
-        if ((scores >= 0) & (scores <= 1)).all() and (scores % 1).any():
+        if _are_confidences(scores) or (len(lines) >= _TELLING_LINES and (scores == 1).all()):
             return fixed  # A confidence and a class, not one more point.
     widths = _polygon_widths(lines)
     if widths.max() == 8 and 2 * (widths == 8).sum() >= len(lines) and (numbers == 7).any():
         _require(lines, "quad")  # One that has lost a number, not a triangle.
     return fixed if _only_amounts_follow(lines, np.flatnonzero(widths > width), width) else "poly"
+
+
+def _are_confidences(column: Floats) -> bool:
+    return bool(((column >= 0) & (column <= 1)).all() and (column % 1).any())
+
+
+def _refuse_other_columns(lines: Lines, values: Floats, firsts: Indices, shape: str, role: Role) -> None:
+    """A class, a row number or a confidence must not pass for a coordinate."""
+    if not len(lines):
+        return
+    fewest, many = int(lines.numbers.min()), len(lines) >= _TELLING_LINES
+    width = fewest // 2 * 2 if shape == "poly" else _COORDINATES[shape]
+    columns = [values[firsts + column] for column in range(min(fewest, width + 1))]
+    suspects = [n for n in range(width) if many and np.ptp(columns[n])]
+    suspects += [width - 1] * (shape == "poly" and role == "detections")
+    strays = [f"field {n + 1} looks like a confidence" for n in suspects if _are_confidences(columns[n])]
+    if many and fewest > width and columns[width].min() > 1 and all(map(np.ptp, columns[1:])):
+        counts = lines.place.per_file()
+        row = np.arange(len(lines)) - np.repeat(np.cumsum(counts) - counts, counts)
+        if not np.ptp(columns[0]) or not np.ptp(columns[0] - row):
+            strays.append("the first field looks like a class or a row number")
+    if strays:
+        last, option = ("text", "--gt-format") if role == "truth" else ("confidence", "--det-format")
+        raise InputError(
+            f"{lines.place(0)}: {_excerpt(lines.after(0, 0))}: {strays[0]}. Write the coordinates first and "
+            f"then only the {last}; if that field is a coordinate, give {option} {shape}"
+        )
 
 
 def _only_amounts_follow(lines: Lines, which: Indices, width: int) -> bool:
@@ -119,7 +151,7 @@ def _require(lines: Lines, shape: str) -> None:
     elif re.match(r'(?:[^"]*[;\t"])?[-\d.\s]*\d[,\s]\d+(?:\.\d+)?[;\t"]', line[:200]):
         cause = "has a number with a comma or a space in it; write numbers as 1260.5"
     else:
-        cause = f"begins with {count} number{'s' * (count != 1)}, and {_NEEDS[shape]}"
+        cause = f"begins with {count} number{'s' * (count != 1)}, and {_NEEDS[_COORDINATES[shape]]}"
     raise InputError(f"{lines.place(index)}: {_excerpt(line)} {cause}")
 
 

@@ -1,0 +1,95 @@
+"""Files that are well formed but mean something else. None may give a score."""
+
+import json
+
+import pytest
+
+import harness
+from harness.errors import InputError
+from harness.formats import read_boxes
+
+BOXES = [(200 + 7 * n, 100 + 40 * n, 300 + 9 * n, 125 + 40 * n) for n in range(24)]
+
+
+@pytest.fixture
+def evaluate(write, cli):
+    def evaluate(pattern, *options, count=None):
+        rows = [
+            {"n": n, "l": left, "t": top, "r": right, "b": bottom, "w": right - left, "h": bottom - top}
+            for n, (left, top, right, bottom) in enumerate(BOXES[:count])
+        ]
+        truth = write("gt", {"gt_1.txt": "\n".join("{l},{t},{r},{b},word".format(**row) for row in rows)})
+        found = write("det", {"res_1.txt": "\n".join(pattern.format(**row) for row in rows)})
+        return cli("evaluate", "--gt", truth, "--detections", found, "--json", *options)
+
+    return evaluate
+
+
+@pytest.mark.parametrize(
+    ("pattern", "count", "cause"),
+    [
+        ("{l},{t},{r},{b},0,0.9", 1, "field 6 looks like a confidence"),
+        ("0 {l} {t} {r} {b} 0.9", 1, "field 6 looks like a confidence"),
+        ("0.{l},{l},{t},{r},{b}", None, "field 1 looks like a confidence"),
+        ("0,{l},{t},{r},{b}", None, "a class or a row number"),
+        ("{n},{l},{t},{r},{b}", None, "a class or a row number"),
+        ("2 0.{l} 0.{t} 0.{w} 0.{h}", 1, "fractions of 1"),
+        ("{l},{t},{w},{h}", None, "--det-format or --gt-format xywh"),
+    ],
+)
+def test_other_columns_are_refused(evaluate, pattern, count, cause):
+    result = evaluate(pattern, count=count)
+    assert result.status == 2 and cause in result.err and "res_1.txt, line 1" in result.err
+
+
+@pytest.mark.parametrize(
+    ("pattern", "options"),
+    [
+        ("{l},{t},{w},{h},0.9", ["--det-format", "xywh"]),
+        ("{l},{t},{r},{b},0,0.9", ["--det-format", "rect"]),
+        ("{l},{t},{r},{b},1.0,0", []),
+        ("{l},{t},{r},{b},{w}", []),
+        ("{r},{b},{l},{t}", []),
+    ],
+)
+def test_their_neighbours_are_read(evaluate, pattern, options):
+    assert evaluate(pattern, *options).json["scores"]["iou"]["hmean"] == 1
+
+
+def test_swapped_sides_are_refused_but_either_may_meet_itself(write, cli):
+    truth, found = write("gt", {"gt_1.txt": "0,0,99,19,a"}), write("det", {"res_1.txt": "0,0,99,19"})
+    assert "sides are swapped" in cli("evaluate", "--gt", found, "--detections", truth).err
+    assert [cli("evaluate", "--gt", side, "--detections", side).status for side in (truth, found)] == [0, 0]
+
+
+def test_one_missing_score_does_not_drop_the_others(write):
+    box = {"image_id": 1, "bbox": [0, 0, 99, 19]}
+    folder = write("det", {"results.json": json.dumps([box | {"score": 0.9}, box])})
+    with pytest.raises(InputError, match=r"annotations\[1\]: has no score"):
+        read_boxes(folder, "detections")
+
+
+@pytest.mark.parametrize(
+    "line",
+    ['"a.jpg"\t"[{""points"": [[0,0],[9,0],[9,5],[0,5]]}]"', "a.jpg\t[[[0,0],[9,0],[9,5],[0,5]]]"],
+)
+def test_paddle_lines_quoted_or_with_bare_outlines(write, line):
+    found = read_boxes(write("det", {"results.txt": line}), "detections").boxes
+    assert found["a"].bounds.tolist() == [[0, 0, 9, 5]]
+
+
+@pytest.mark.parametrize(
+    ("found", "cause"),
+    [
+        ((BOXES, [0.9] * len(BOXES)), "give confidences in a last column"),
+        ([{"box": BOXES[0]}], "expected rows of numbers"),
+        ([(x, y, right - x, bottom - y) for x, y, right, bottom in BOXES], 'box_format="xywh"'),
+    ],
+)
+def test_arrays_that_are_not_corners(found, cause):
+    with pytest.raises(InputError, match=cause):
+        harness.evaluate([BOXES], [found])
+
+
+def test_boxes_may_come_from_a_generator():
+    assert harness.evaluate([BOXES], [iter(BOXES)])["iou"].hmean == 1
