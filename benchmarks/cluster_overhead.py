@@ -9,11 +9,11 @@ import os
 import tempfile
 from pathlib import Path
 
-from detectors_speed import harness_json
 from distributed import LocalCluster
+from processes import harness_json
 
 from harness.data import load_dataset
-from harness.summary import table
+from harness.tables import aligned
 
 SIZES = (230, 2300)
 WORKERS = 2
@@ -49,7 +49,7 @@ def main() -> None:
             n_workers=WORKERS, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
         ) as hub:
             rows.append(measure("Dask", "--scheduler", hub.scheduler_address))
-    print(table(rows))
+    print(aligned(rows))
 
 
 if __name__ == "__main__":

@@ -6,36 +6,21 @@ python benchmarks/detectors_speed.py [DETECTOR...] [--dataset icdar13] [--limit 
 from __future__ import annotations
 
 import argparse
-import json
 import os
 import statistics
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
+from processes import harness_json
 
 from harness.data import load_dataset
 from harness.records import current_environment
-from harness.summary import table
+from harness.tables import aligned
 
 YARDSTICK = "rapidocr"
 USUAL_IMAGES = 20
-
-
-def harness_json(*arguments: object) -> tuple[dict[str, Any], float]:
-    """A command's report, and the peak memory in MB of its largest process."""
-    command = [sys.executable, "-m", "harness", *map(str, arguments), "--json"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-        assert process.stdout
-        report = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"failed: {' '.join(command)}")
-    return json.loads(report), usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
 
 def speed(detectors: list[str], data: list[str], rounds: int, scratch: Path) -> str:
@@ -57,7 +42,7 @@ def speed(detectors: list[str], data: list[str], rounds: int, scratch: Path) -> 
     for name, times in least.items():
         ratio = min(times) / min(least[YARDSTICK])
         rows.append([name, *(f"{time:.3f}" for time in times), f"{ratio:.2f}", f"{memory[name]:.0f}"])
-    return table(rows)
+    return aligned(rows)
 
 
 def hard_images(photo: Image.Image) -> dict[str, Image.Image]:
@@ -93,7 +78,7 @@ def extremes(detectors: list[str], dataset: str, split: str | None, scratch: Pat
         mean = statistics.mean(times[: len(usual)])
         ratios = (f"{time:.2f} ({time / mean:.1f}x)" for time in times[len(usual) :])
         rows.append([name, f"{mean:.3f}", *ratios, f"{peak:.0f}"])
-    return table(rows)
+    return aligned(rows)
 
 
 def main() -> None:

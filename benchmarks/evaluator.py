@@ -10,15 +10,15 @@ import json
 import os
 import random
 import re
-import subprocess
 import sys
 import tempfile
-import time
 import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import cos, sin
 from pathlib import Path
+
+from processes import Measurement, measure
 
 SCRIPTS = {"icdar13": "icdar2013.py", "deteval": "deteval.py", "iou": "iou.py"}
 CLEVAL = "from cleval.main import main; main()"
@@ -68,13 +68,6 @@ CASES = [
 ]
 
 
-@dataclass(frozen=True)
-class Measurement:
-    seconds: float
-    megabytes: float
-    output: str
-
-
 def write(workload: Workload, folder: Path) -> None:
     rng = random.Random(0)
     with (
@@ -121,26 +114,12 @@ def line(box: Box, shape: str) -> str:
     return ",".join(f"{round(x + dx * c - dy * s)},{round(y + dx * s + dy * c)}" for dx, dy in offsets)
 
 
-def measure(command: Sequence[object], folder: Path, clock: str) -> Measurement:
-    with tempfile.TemporaryFile("w+") as output:
-        started = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), cwd=folder, stdout=output, stderr=output)
-        _, status, usage = os.wait4(process.pid, 0)
-        wall, process.returncode = time.perf_counter() - started, status
-        output.seek(0)
-        printed = output.read()
-    if status:
-        sys.exit(f"{command} failed:\n{printed}")
-    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return Measurement(wall if clock == "wall" else usage.ru_utime + usage.ru_stime, megabytes, printed)
-
-
-def fastest(command: Sequence[object], folder: Path, clock: str) -> Measurement:
+def fastest(command: Sequence[object], folder: Path, clock: str) -> tuple[float, Measurement]:
     """Of up to five runs, or as many as start within five seconds."""
-    runs = [measure(command, folder, clock)]
-    while len(runs) < 5 and sum(run.seconds for run in runs) < 5:
-        runs.append(measure(command, folder, clock))
-    return min(runs, key=lambda run: run.seconds)
+    runs = [measure(command, folder)]
+    while len(runs) < 5 and sum(run.wall for run in runs) < 5:
+        runs.append(measure(command, folder))
+    return min((getattr(run, clock), run) for run in runs)
 
 
 def peer_command(case: Case, arguments: argparse.Namespace) -> list[object] | None:
@@ -183,18 +162,16 @@ def main() -> None:
                 folder.mkdir()
                 write(case.workload, folder)
             sides = ["--gt", "gt.zip", "--detections", "det.zip", "--protocol", case.protocol, "--json"]
-            ours = fastest([sys.executable, "-m", "harness", "evaluate", *sides], folder, arguments.clock)
-            own, beside = f"{ours.seconds:.2f} | {ours.megabytes:.0f}", "| | |"
+            evaluate = [sys.executable, "-m", "harness", "evaluate", *sides]
+            seconds, ours = fastest(evaluate, folder, arguments.clock)
+            own, beside = f"{seconds:.2f} | {ours.megabytes:.0f}", "| | |"
             if command := peer_command(case, arguments):
-                peer = fastest(command, folder, arguments.clock)
+                peer_seconds, peer = fastest(command, folder, arguments.clock)
                 same = abs(hmean(peer) - hmean(ours)) <= TOLERANCE
                 disagreed |= not same
                 verdict = "yes" if same else f"no: {hmean(ours)} and {hmean(peer)}"
-                beside = f"{peer.seconds:.2f} | {peer.seconds / ours.seconds:.1f} | {verdict} |"
-            print(
-                f"| {case.workload} | `{case.protocol}` | {own} | {beside}",
-                flush=True,
-            )
+                beside = f"{peer_seconds:.2f} | {peer_seconds / seconds:.1f} | {verdict} |"
+            print(f"| {case.workload} | `{case.protocol}` | {own} | {beside}", flush=True)
     sys.exit(disagreed)
 
 

@@ -8,7 +8,7 @@ from harness.leaderboard.ablations import ablation_table, ablations, contrast
 from harness.leaderboard.published import Published, published
 from harness.leaderboard.readme import reference_runs, with_section
 from harness.leaderboard.runs import SHORT, Run
-from harness.tables import Table
+from harness.tables import Table, out_of
 
 DOCUMENT = Path(__file__).parents[1] / "docs" / "reproduction.md"
 NOT_RUN = "not run"
@@ -41,8 +41,7 @@ def measured(run: Run | None, protocol: str, names: Sequence[str]) -> list[str]:
     scores = statistics.scores(rows)
     cells = {name: f"{100 * value:.2f}" for name, value in scores.items()}
     cells[main] = summary.with_interval(scores[main], statistics.intervals(rows)[main])
-    expected = run.record.dataset.expected
-    count = f"{len(rows)} of {expected}" if len(rows) < expected else str(len(rows))
+    count = out_of(len(rows), run.record.dataset.expected)
     return [*(cells[name] for name in names), ", ".join([count, *run.marks])]
 
 
