@@ -116,8 +116,10 @@ class Boxes:
         return np.array([text == DONT_CARE for text in self.texts], dtype=bool)
 
     def digest(self) -> str:
-        """Equal for equal outlines and texts, whatever file format they came from."""
-        content = repr(((self.vertices + 0.0).tolist(), self.starts.tolist(), list(self.texts or [])))
+        """Equal for equal outlines and texts, from any file format. Records store it: never change it."""
+        texts = list(self.texts or [""] * len(self))
+        # What `repr` escapes depends on the Unicode version, and so on Python's.
+        content = ascii(((self.vertices + 0.0).tolist(), self.starts.tolist(), texts))
         return hashlib.sha256(content.encode()).hexdigest()[:16]
 
 

@@ -16,6 +16,8 @@ _PACKAGES = (
     "pillow",
     "shapely",
     "scipy",
+    "scikit-learn",
+    "pydensecrf2",
     "opencv-python-headless",
     "onnxruntime",
     "torch",
@@ -32,7 +34,7 @@ def usable_cores() -> int:
     return cores
 
 
-def current_environment(workers: int = 0) -> Environment:
+def current_environment() -> Environment:
     versions = {"python": platform.python_version()}
     for package in _PACKAGES:
         with suppress(metadata.PackageNotFoundError):
@@ -42,7 +44,6 @@ def current_environment(workers: int = 0) -> Environment:
         system=f"{platform.system()} {platform.machine()}",
         processor=_processor(),
         cores=usable_cores(),
-        workers=workers,
     )
 
 

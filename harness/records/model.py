@@ -104,6 +104,7 @@ class Environment(_Part):
     system: str = ""
     processor: str = ""
     cores: Count = 0
+    """Of one machine, also on a cluster."""
     workers: Count = 0
 
 
@@ -198,6 +199,7 @@ class RunRecord(_Part):
     classification: Classification | None = None
     ids: list[str]
     truth_digests: list[str]
+    """By `Boxes.digest`, which is therefore part of the format."""
     seconds: Numbers | None = None
     """What each image took its worker."""
     found: StoredDetections | None = None

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import json
 import os
 import re
 import secrets
@@ -58,9 +57,9 @@ def parse(content: bytes, name: str) -> RunRecord:
     except ValidationError as error:
         problems = error.errors(include_url=False)
         for problem in problems:
-            if problem["loc"] == ("version",):
+            if problem["loc"] == ("version",) and isinstance(problem["input"], int):
                 raise InputError(
-                    f"{name}: a record of version {json.dumps(problem['input'])}, and this harness reads "
+                    f"{name}: a record of version {problem['input']}, and this harness reads "
                     f"version {VERSION}: upgrade it"
                 ) from None
         place = ".".join(map(str, problems[0]["loc"]))

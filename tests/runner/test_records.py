@@ -4,6 +4,7 @@ from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -30,6 +31,13 @@ def test_a_version_1_record_keeps_its_meaning():
     assert record.detections()["img_3"].confidences.tolist() == [0.2]
     assert record.scores["icdar13"].credits.tolist() == [[1, 1, 1, 1], [0, 1, 0, 0], [1, 1, 1, 1]]
     assert list(record.failures) == ["img_2"]
+
+
+def test_the_same_labels_keep_the_digest_that_stored_records_have():
+    words = Boxes.from_rectangles([[11, 20, 110, 39]], texts=["word"])
+    assert words.digest() == records.load(SAMPLE).truth_digests[0]
+    # Python 3.11 doesn't know this character, and later ones do.
+    assert Boxes.from_polygons([[0.5, 0, 9, 0, 9, 9]], texts=["£5 \U0001fa77"]).digest() == "1247d316a9d016ee"
 
 
 numbers = st.floats(-1e9, 1e9)
@@ -70,6 +78,8 @@ def test_a_damaged_record_is_refused_or_usable(data, junk):
         record = records.parse(json.dumps(content).encode(), "record")
         assert sum(map(len, record.detections().values())) == len(record.detections().boxes)
         assert all(len(scores.credits) == len(record.ids) for scores in record.scores.values())
+        assert np.isfinite(record.detections().boxes.vertices).all()
+        assert all(np.isfinite(scores.credits).all() for scores in record.scores.values())
 
 
 class Trap:
@@ -85,11 +95,12 @@ def test_loading_runs_no_code_and_names_what_it_skips(tmp_path, monkeypatch):
     Path("good.json").write_text(text.replace("toys:detect", "trap:detect"), "utf-8-sig")
     Path("pickle.json").write_bytes(pickle.dumps(Trap()))
     Path("cut.json").write_text(text[:200])
+    Path("labels.json").write_text('{"version": "5.0.1", "shapes": []}')
     Path("future.json").write_text(text.replace('"version":1', '"version":2,"new":0'))
     found, damaged = records.load_all([Path()])
     assert list(found) == [Path("good.json")] and not Path("sprung").exists()
-    assert [message.split(":")[0] for message in damaged] == ["cut.json", "future.json", "pickle.json"]
-    assert "version 2" in damaged[1]
+    assert [message.split(".")[0] for message in damaged] == ["cut", "future", "labels", "pickle"]
+    assert "version 2" in damaged[1] and "not a run record" in damaged[2]
 
 
 def test_saving_replaces_nothing_and_find_takes_the_newest(tmp_path):
