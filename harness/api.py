@@ -154,4 +154,4 @@ class Task(ABC):
 
     @abstractmethod
     def prepare(self, detector: Detector[Any]) -> Detector[Any]:
-        """The detector as this task scores it, with its weights ready; an InputError if it can't take part."""
+        """The detector as this task scores it, weights ready; an InputError if it can't take part."""

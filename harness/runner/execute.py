@@ -21,6 +21,7 @@ from harness.runner.plan import Plan, Request, plan
 from harness.runner.pool import Resources
 from harness.runner.result import RunResult
 from harness.runner.subjects import Selection, Subjects
+from harness.tables import printable
 
 
 def execute(
@@ -39,7 +40,7 @@ def execute(
     finished = {record.key: path for path, record in earlier.items() if not record.failures}
     for subjects, plans in groups.items():
         for warning in subjects.warnings:
-            console.print(f"warning: {warning}")
+            console.print(printable(f"warning: {warning}"))
         runs = []
         for each in plans:
             if path := finished.get(each.key):
@@ -48,12 +49,12 @@ def execute(
                 runs.append(_Run(each, results, resume))
         if reused := sum(len(run.outcomes) for run in runs):
             console.print(f"resuming: {reused} of {len(runs) * len(subjects.ids)} images are done already")
-        workers = _detect(subjects, runs, resources, console)
+        environment = _detect(subjects, runs, resources, console)
         for run in runs:
             if repairs := [warning for outcome in run.outcomes.values() for warning in outcome.warnings]:
                 others = f" (and {len(repairs) - 1} more like it)" * (len(repairs) > 1)
-                console.print(f"warning: {run.plan.detector.label}: {repairs[0]}{others}")
-            yield run.finish(workers)
+                console.print(printable(f"warning: {run.plan.detector.label}: {repairs[0]}{others}"))
+            yield run.finish(environment)
 
 
 def _plans_by_data(requests: Sequence[Request]) -> dict[Subjects, list[Plan]]:
@@ -80,7 +81,9 @@ class _Run:
         self.plan, self.results = plan, results
         self.journal = Journal(results, plan.work_key) if results else None
         self.contents = dict(zip(plan.subjects.ids, plan.subjects.content_digests, strict=True))
-        earlier = self.journal.read() if self.journal and resume else {}
+        if self.journal and not resume:
+            self.journal.discard()  # Or resuming this run would bring back what it was told to forget.
+        earlier = self.journal.read() if self.journal else {}
         self.outcomes = {image[0]: earlier[image] for image in self.contents.items() if image in earlier}
 
     def add(self, image_id: str, outcome: Outcome) -> None:
@@ -88,7 +91,7 @@ class _Run:
         if self.journal:
             self.journal.add(image_id, self.contents[image_id], outcome)
 
-    def finish(self, workers: int) -> RunResult:
+    def finish(self, environment: records.Environment) -> RunResult:
         plan, subjects = self.plan, self.plan.subjects
         outcomes = [self.outcomes[image_id] for image_id in subjects.ids]
         verdict, scorings = subjects.verdict(outcomes, plan.protocols)
@@ -97,7 +100,7 @@ class _Run:
             key=plan.key,
             detector=plan.detector,
             dataset=subjects.info(plan.detector.training_sets),
-            environment=records.current_environment(workers),
+            environment=environment,
             seconds_per_image=sum(outcome.wall for outcome in outcomes) / len(outcomes),
             failures=without_folders(failures),
             ids=subjects.ids,
@@ -113,13 +116,15 @@ class _Run:
         return RunResult(record, path, scorings)
 
 
-def _detect(subjects: Subjects, runs: Sequence[_Run], resources: Resources, console: Console) -> int:
-    """Takes each image once through all the runs that lack it. Returns the number of workers."""
+def _detect(
+    subjects: Subjects, runs: Sequence[_Run], resources: Resources, console: Console
+) -> records.Environment:
+    """Takes each image once through all the runs that lack it. Returns where that was done."""
     lacking = {
         key: waiting for key in subjects.ids if (waiting := [r for r in runs if key not in r.outcomes])
     }
     if not lacking:
-        return 0
+        return records.current_environment()
 
     def jobs() -> Iterator[tuple[str, Job]]:
         for image_id, waiting in lacking.items():
@@ -136,11 +141,11 @@ def _detect(subjects: Subjects, runs: Sequence[_Run], resources: Resources, cons
         advance()
 
     who = runs[0].plan.detector.label if len(runs) == 1 else f"{len(runs)} runs"
-    title = f"{who} on {subjects.identity[0]}"
+    title = printable(f"{who} on {subjects.identity[0]}")
     with resources.open(len(lacking)) as pool, _progress(console, title, len(lacking)) as advance:
         for image_id, outcomes in pool.outcomes(jobs()):
             deliver(image_id, outcomes)
-        return pool.size()
+        return pool.environment.model_copy(update={"workers": pool.size()})
 
 
 @contextmanager

@@ -2,27 +2,18 @@
 
 from __future__ import annotations
 
-import tomllib
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from pydantic import BaseModel, Field, ValidationError, model_validator
+from pydantic import Field, model_validator
 
-from harness.errors import InputError, unknown_name
-from harness.runner.plan import Request, Selection
-
-
-class _Table(BaseModel):
-    @model_validator(mode="before")
-    @classmethod
-    def _keys_are_known(cls, table: Any) -> Any:
-        if isinstance(table, dict) and (unknown := sorted(table.keys() - cls.model_fields.keys())):
-            raise ValueError(unknown_name("key", unknown[0], cls.model_fields))
-        return table
+from harness.runner.plan import Request
+from harness.runner.subjects import Selection
+from harness.toml_files import StrictTable, read_tables
 
 
-class _Dataset(_Table):
+class _Dataset(StrictTable):
     name: str
     split: str | None = None
     protocols: list[str] | None = None
@@ -33,17 +24,21 @@ class _Dataset(_Table):
         return {"name": table} if isinstance(table, str) else table
 
 
-class _Grid(_Table):
+class _Grid(StrictTable):
     detectors: list[str] = Field(min_length=1)
     datasets: list[_Dataset] = Field(min_length=1)
-    settings: dict[str, Any] = {}
-    protocols: list[str] = []
+    settings: dict[str, Any] = Field(default_factory=dict)
+    protocols: list[str] = Field(default_factory=list)
     limit: int | None = None
+
+    @model_validator(mode="after")
+    def _has_runs(self) -> Self:
+        if empty := [key for key, values in self.settings.items() if values == []]:
+            raise ValueError(f"the setting {empty[0]} has no values")
+        return self
 
     def requests(self) -> list[Request]:
         axes = [values if isinstance(values, list) else [values] for values in self.settings.values()]
-        if [] in axes:
-            raise InputError(f"the setting {list(self.settings)[axes.index([])]} has no values")
         return [
             Request(
                 detector,
@@ -55,20 +50,9 @@ class _Grid(_Table):
         ]
 
 
-class _Sweep(_Table):
+class _Sweep(StrictTable):
     grid: list[_Grid] = Field(min_length=1)
 
 
 def read_sweep(path: Path) -> list[Request]:
-    try:
-        sweep = _Sweep.model_validate(tomllib.loads(path.read_text("utf-8-sig")))
-        return [request for grid in sweep.grid for request in grid.requests()]
-    except ValidationError as error:
-        problem = error.errors()[0]
-        place = " ".join(str(part + 1 if isinstance(part, int) else part) for part in problem["loc"])
-        cause = problem["msg"].removeprefix("Value error, ")
-        raise InputError(": ".join(filter(None, [str(path), place, cause]))) from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: not UTF-8 text, which TOML must be") from None
-    except (tomllib.TOMLDecodeError, InputError) as error:
-        raise InputError(f"{path}: {error}") from None
+    return [request for grid in read_tables(path, _Sweep).grid for request in grid.requests()]

@@ -22,7 +22,8 @@ from harness.registry import Choice
 _MODEL_FILE = re.compile(
     r".+\.(pt|pth|ckpt|onnx|safetensors|np[yz]|pkl|joblib|h5|keras|pb|tflite|pdi?params|bin|ya?ml)"
 )
-_FOLDERS = re.compile(r"""(?<![\w.:/\\])(?:[A-Za-z]:\\|/)(?:[^/\\\s'"][^/\\'"\n:]*[/\\])+""")
+_PATH_START = r"(?<![\w.:/\\])"
+_FOLDERS = re.compile(_PATH_START + r"""(?:[A-Za-z]:\\|/)(?:[^/\\\s'"][^/\\'"\n:]*[/\\])+""")
 
 
 def digest(*parts: object) -> str:
@@ -41,13 +42,14 @@ def _as_json(value: Any) -> Any:
 
 
 def without_folders(value: Any) -> Any:
-    """Records get shared, so absolute paths are cut down to their last part."""
+    """Records get shared, so a path in the current folder becomes relative, and another its last part."""
     if isinstance(value, dict):
         return {key: without_folders(item) for key, item in value.items()}
     if isinstance(value, list):
         return list(map(without_folders, value))
     if isinstance(value, str):
-        return _FOLDERS.sub("", value).encode(errors="replace").decode()
+        relative = re.sub(_PATH_START + re.escape(f"{Path.cwd()}{os.sep}"), "", value)
+        return _FOLDERS.sub("", relative).encode(errors="replace").decode()
     return value
 
 

@@ -11,6 +11,7 @@ from harness.registry import choose, needing_extras
 from harness.runner.identity import digest, digests, plain, without_folders
 from harness.runner.jobs import Recipe
 from harness.runner.subjects import Selection, Subjects
+from harness.tables import printable
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ def plan(request: Request, subjects: Subjects) -> Plan:
     protocols = subjects.protocols(request.protocols, request.thresholds)
     recipe, detector, settings = describe(Recipe(request.detector, request.overrides, subjects.task))
     if request.name:
-        detector = detector.model_copy(update={"name": request.name})
+        detector = detector.model_copy(update={"name": printable(request.name)})
     versions = current_environment().versions
     key = digest(detector.model_dump(), settings, versions, subjects.identity, subjects.ids)
     return Plan(recipe, detector, subjects, protocols, key)
@@ -73,6 +74,6 @@ def describe(recipe: Recipe) -> tuple[Recipe, DetectorInfo, dict[str, Any]]:
         settings=without_folders(settings),
         weights_digest=weights,
         source_digest=source,
-        training_sets=list(detector.training_sets()),
+        training_sets=without_folders(list(map(str, detector.training_sets()))),
     )
     return replace(recipe, digests=(source, weights)), info, settings

@@ -12,7 +12,8 @@ from itertools import islice
 from typing import TypeVar
 
 from harness.errors import InputError
-from harness.records.environment import usable_cores
+from harness.records import Environment
+from harness.records.environment import current_environment, usable_cores
 from harness.registry import needing_extras
 from harness.runner.jobs import Job, Outcome
 from harness.runner.sandbox import Terms, dismiss, work
@@ -29,6 +30,7 @@ class Pool:
     terms: Terms
     size: Callable[[], int]
     """Asked once a second, since a cluster may grow."""
+    environment: Environment
 
     def outcomes(self, jobs: Iterable[tuple[Tag, Job]]) -> Iterator[tuple[Tag, list[Outcome]]]:
         """As they finish. Few jobs are read ahead, so memory doesn't grow with the data set."""
@@ -84,7 +86,7 @@ def _local(workers: int, timeout: float) -> Iterator[Pool]:
     terms = Terms(threads, timeout)
     executor = ThreadPoolExecutor(workers)
     try:
-        yield Pool(executor, terms, lambda: workers)
+        yield Pool(executor, terms, lambda: workers, current_environment())
     finally:
         executor.shutdown(wait=False, cancel_futures=True)
         dismiss(terms)
@@ -109,7 +111,10 @@ def _cluster(address: str, timeout: float) -> Iterator[Pool]:
         except TimeoutError:
             raise InputError(f"the Dask scheduler at {address} has no workers") from None
         try:
-            yield Pool(client.get_executor(pure=False), terms, lambda: sum(client.nthreads().values()) or 1)
+            # The record's times and detections come from the workers, so it describes one of them.
+            environment = client.submit(current_environment, pure=False).result()
+            executor = client.get_executor(pure=False)
+            yield Pool(executor, terms, lambda: sum(client.nthreads().values()) or 1, environment)
         except Exception as error:
             if client.status == "running" and not isinstance(error, CancelledError | KilledWorker):
                 raise

@@ -10,6 +10,7 @@ from typing import Any
 from harness import summary
 from harness.protocols import Scoring
 from harness.records import RunRecord
+from harness.tables import out_of, printable
 
 _FAILURES_SHOWN = 5
 
@@ -55,7 +56,7 @@ class RunResult:
         notes += self._failures()
         if self.path:
             notes.append(f"Record: {self.path}")
-        return "\n\n".join(filter(None, [heading, scores, "\n".join(notes)]))
+        return "\n\n".join(filter(None, [printable(heading), scores, "\n".join(map(printable, notes))]))
 
     def line(self) -> str:
         """For a sweep: each protocol's F, or accuracy."""
@@ -68,11 +69,11 @@ class RunResult:
             f"{len(record.failures)} failed": record.failures,
         }
         notes = "".join(f" [{mark}]" for mark, applies in marks.items() if applies)
-        return f"{record.detector.label} on {self._data()}; {figures}{notes}"
+        return printable(f"{record.detector.label} on {self._data()}; {figures}{notes}")
 
     def _data(self) -> str:
-        dataset, images = self.record.dataset, len(self.record.ids)
-        count = f"{images:,}" if images == dataset.expected else f"{images:,} of {dataset.expected:,}"
+        dataset = self.record.dataset
+        count = out_of(len(self.record.ids), dataset.expected)
         kinds = " (synthetic)" * dataset.synthetic
         return f"{dataset.label}{kinds}: {count} images{' (limited)' * dataset.limited}"
 

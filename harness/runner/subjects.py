@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -21,6 +22,8 @@ from harness.records import Classification, DatasetInfo, Scores, StoredDetection
 from harness.registry import load_task, needing_extras, task_names
 from harness.runner.identity import files_digest, source_files
 from harness.runner.jobs import Outcome, Photo
+
+_UNDECODED = re.compile("[\ud800-\udfff]")
 
 T = TypeVar("T")
 Protocols = Mapping[str, Mapping[str, float]]
@@ -91,6 +94,8 @@ class Images(Subjects):
         self.dataset = dataset = load_dataset(selection.dataset, selection.split)
         self.samples = selection.of({sample.id: sample for sample in dataset.samples})
         self.ids = list(self.samples)
+        if misnamed := [name for name in (dataset.name, *self.ids) if _UNDECODED.search(name)]:
+            raise InputError(f"the name {misnamed[0]!r} is not UTF-8, so no record can hold it: rename it")
         self.truth = dataset.truth.select(self.ids)
         self.truth_digests = [sample.words.digest() for sample in self.samples.values()]
         self.identity = dataset.name, dataset.split, str(dataset.card.upright)

@@ -31,7 +31,7 @@ def cluster(project, tmp_path_factory):
                 worker.wait()
 
 
-def test_a_cluster_gives_the_local_result_though_a_worker_is_killed(project, cluster, wait_for):
+def test_a_cluster_gives_the_local_result_though_a_worker_is_killed(project, cluster, wait_for, monkeypatch):
     address, workers = cluster
     local = project.run("toys:detect")
     Path("stall").touch()
@@ -49,8 +49,11 @@ def test_a_cluster_gives_the_local_result_though_a_worker_is_killed(project, clu
         '[[grid]]\ndetectors = ["toys:Bars"]\ndatasets = ["photos"]\nlimit = 1\n'
         "settings.crash = [true, false]"
     )
+    monkeypatch.setattr("harness.records.environment._processor", lambda: "not a worker's")
     status, out, _ = project.cli("sweep", "sweep.toml", "--scheduler", address, "--json")
-    assert (status, [run["failed"] for run in json.loads(out)["runs"]]) == (1, [1, 0])
+    runs = json.loads(out)["runs"]
+    assert (status, [run["failed"] for run in runs]) == (1, [1, 0])
+    assert records.load(runs[1]["record"]).environment == local.environment
     (survivor,) = [worker for worker in workers if worker.poll() is None]
     assert psutil.Process(survivor.pid).children() == []
 

@@ -2,6 +2,7 @@ import os
 import resource
 import signal
 import struct
+import sys
 import zlib
 from pathlib import Path
 
@@ -123,11 +124,13 @@ def test_a_change_to_anything_that_the_detector_uses_changes_the_key(project, ch
         ("--model=/opt/m.onnx", "--model=m.onnx"),
         ("No such file: 'C:\\Users\\me\\x.png'", "No such file: 'x.png'"),
         ("models/best.pt", "models/best.pt"),
+        ("{here}/runs/a/best.pt", "runs/a/best.pt"),
         ("a / b / c, 1/2/3", "a / b / c, 1/2/3"),
     ],
 )
-def test_absolute_paths_are_cut_from_records(text, expected):
-    assert without_folders(text) == expected
+def test_absolute_paths_are_cut_from_records(text, expected, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert without_folders(text.format(here=Path.cwd())) == expected
 
 
 def test_a_worker_with_other_code_stops_the_run(project):
@@ -136,3 +139,35 @@ def test_a_worker_with_other_code_stops_the_run(project):
         "run", "--detector", "moving:detect", "--dataset", "photos", "--workers", "1"
     )
     assert status == 2 and "differ from those the run began with" in err
+
+
+def test_a_fresh_run_that_is_stopped_does_not_resume_with_older_work(project):
+    Path("halting.py").write_text(
+        "from pathlib import Path\n"
+        "from harness import InputError\n"
+        "def detect(image):\n"
+        "    right, last = map(int, Path('unseen.txt').read_text().split())\n"
+        "    if image.shape[1] - 200 > last:\n"
+        "        raise InputError('stop')\n"
+        "    return [[0, 0, right, 9]]\n"
+    )
+    command = "run", "--detector", "halting:detect", "--dataset", "photos", "--workers", "1"
+    for state, options in ("10 5", ()), ("20 0", ["--fresh"]):
+        Path("unseen.txt").write_text(state)
+        assert project.cli(*command, *options)[0] == 2
+    Path("unseen.txt").write_text("20 6")
+    assert project.run("halting:detect").detections().boxes.bounds[:, 2].tolist() == [20] * 6
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such file names")
+def test_a_name_that_no_record_can_hold_is_refused_before_the_work(project):
+    for name in "img_1.png", "gt_img_1.txt":
+        Path("photos", name).rename(Path("photos", name.replace("img_1", "caf\udce9")))
+    status, _, err = project.cli("run", "--detector", "toys:detect", "--dataset", "photos")
+    assert (status, "not UTF-8" in err, project.calls()) == (2, True, [])
+
+
+def test_a_detectors_error_cannot_steer_the_terminal(project):
+    Path("loud.py").write_text("def detect(image):\n    raise ValueError('\\x1b[2J')\n")
+    status, out, err = project.cli("run", "--detector", "loud:detect", "--dataset", "photos", "--limit", "1")
+    assert (status, "\\x1b[2J" in out, "\x1b" in out + err) == (1, True, False)
