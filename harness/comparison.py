@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from harness import statistics, summary
+from harness import statistics
 from harness.boxes import Floats
 from harness.errors import InputError
 from harness.leaderboard.runs import SHORT, Images, Run, pooled_scores, shared_images
@@ -90,9 +90,7 @@ class Comparison:
             if record.failures:
                 notes.append(f"{side} failed on {len(record.failures):,} of its images.")
             notes += [f"{side} is contaminated: {note}." for note in record.dataset.contamination]
-        dataset = self.first.record.dataset
-        notes += ["The images are synthetic."] * dataset.synthetic
-        return notes + summary.caveats(partly_labelled=dataset.partly_labelled)
+        return notes + self.first.data_notes
 
     def score_table(self) -> Table:
         rows = [

@@ -20,7 +20,7 @@ from harness.protocols import Cause, Scoring
 from harness.protocols.curves import Curves, threshold_curves
 from harness.submission import Submission, Truth
 from harness.summary import with_interval
-from harness.tables import Table
+from harness.tables import Table, out_of
 
 CAUSES = {cause.label: cause for cause in Cause if cause is not Cause.NONE}
 
@@ -51,6 +51,17 @@ def open_dataset(name: str, split: str | None, folders: Sequence[Path] = ()) -> 
     )
 
 
+def _dataset_of(run: Run, folders: Sequence[Path]) -> Dataset:
+    """The user's folder with this run's labels, whatever `evaluate --gt` called them; or else by name."""
+    name, split = run.record.dataset.name, run.record.dataset.split
+    for folder in () if name in card_names() else folders:
+        for dataset in (load_dataset(folder, each) for each in load_dataset(folder).card.splits):
+            truth = dataset.truth
+            if all(image in truth and truth[image].digest() == digest for image, digest in run.images):
+                return dataset
+    return open_dataset(name, split, folders)
+
+
 def _how_to_get(name: str, parts: Sequence[str]) -> InputError:
     card = load_card(name)
     download = f" Or run `python -m harness data download {name}`." * any(each.url for each in card.archives)
@@ -66,7 +77,7 @@ class Inspection:
     @classmethod
     def of_run(cls, run: Run, protocol: str, folders: Sequence[Path] = ()) -> Inspection:
         record = run.record
-        dataset = open_dataset(record.dataset.name, record.dataset.split, folders)
+        dataset = _dataset_of(run, folders)
         submission = Submission.of_record(record, truth_of(dataset))
         name = protocol.partition(" ")[0]
         return cls(dataset, submission, submission.score([name], record.scores[name].thresholds)[name])
@@ -83,9 +94,9 @@ class Inspection:
         return threshold_curves(self.submission.words, self.submission.found.boxes)
 
     def headline(self) -> str:
-        scoring, expected = self.scoring, self.dataset.expected
+        scoring = self.scoring
         hmean = with_interval(scoring.hmean, scoring.intervals["hmean"])
-        count = f"{len(scoring.ids):,}" + f" of {expected:,}" * (len(scoring.ids) < expected)
+        count = out_of(len(scoring.ids), self.dataset.expected)
         return (
             f"F {hmean}, P {100 * scoring.precision:.2f}, R {100 * scoring.recall:.2f} "
             f"under {scoring.label}, on {count}{' synthetic' * self.dataset.card.synthetic} images"

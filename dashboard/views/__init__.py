@@ -1,1 +1,1 @@
-"""One Streamlit script a page. They draw; `harness` computes."""
+"""One Streamlit script a page."""

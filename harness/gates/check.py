@@ -54,16 +54,13 @@ class Verdict:
 
 def check(run: Run, limits: Limits, baseline: Run | None = None, protocols: Sequence[str] = ()) -> Verdict:
     """Under the baseline's or else the run's first protocol, unless some are named."""
-    record = run.record
     verdict = Verdict(f"{run.label} on {run.dataset}", _coverage(run, baseline))
-    for name in protocols or [None]:  # type: ignore[list-item]
-        protocol = (baseline or run).protocol(name)
+    for protocol in map((baseline or run).protocol, protocols or [None]):
         if baseline and shared_images([baseline, run]):
             _check_drop(verdict, run, baseline, protocol, limits.max_drop or 0)
         if limits.min_hmean is not None and protocol in run.rows:
             _check_floor(verdict, run, protocol, limits.min_hmean)
-    verdict.facts += ["The images are synthetic."] * record.dataset.synthetic
-    verdict.facts += summary.caveats(record.dataset.contamination, record.dataset.partly_labelled)
+    verdict.facts += summary.caveats(run.record.dataset.contamination) + run.data_notes
     return verdict
 
 

@@ -82,7 +82,6 @@ class Gate:
             protocols=entry.protocols,
             workers=workers,
             results_dir=None,
-            fresh=True,
         ).record
         verdict = check(Run.of(record), self.limits, baseline, entry.protocols)
         if path and update and not verdict.problems:

@@ -8,7 +8,7 @@ from itertools import islice
 
 import numpy as np
 
-from harness import statistics, summary
+from harness import statistics
 from harness.comparison import setting_text, with_range
 from harness.leaderboard.published import published_on
 from harness.leaderboard.runs import SHORT, Run, shared_images
@@ -90,11 +90,8 @@ def ablation_table(found: Sequence[Ablation], title: str = "") -> Table:
     run = found[0].bases[0]
     metric = SHORT[run.metrics[0]]
     figures = [metric, "Base's", "Difference (95% interval)", "Paper's", "Seeds", "Images"]
-    notes = summary.caveats(partly_labelled=run.record.dataset.partly_labelled)
-    notes += ["The images are synthetic."] * run.record.dataset.synthetic
-    return Table(
-        title, ["Variant", "Base", "Change", *figures, "Verdict"], rows, "lllrrrrrrl", notes
-    ).without_empty_columns()
+    header = ["Variant", "Base", "Change", *figures, "Verdict"]
+    return Table(title, header, rows, "lllrrrrrrl", run.data_notes).without_empty_columns()
 
 
 def _methods(runs: Sequence[Run], dataset: str, protocol: str) -> dict[tuple[str, bool], Seeds]:

@@ -7,7 +7,7 @@ from harness import summary
 from harness.leaderboard.published import published
 from harness.leaderboard.ranking import Board, Entry, Ranking
 from harness.leaderboard.runs import SHORT
-from harness.tables import STYLE, Table, as_csv, as_html
+from harness.tables import STYLE, Table, as_csv, as_html, out_of
 
 TIES = "Equal ranks (=) are statistical ties: a paired test finds no difference from the best of that rank."
 _PAGE_STYLE = """
@@ -39,8 +39,7 @@ def ranking_table(board: Board, ranking: Ranking, top: int | None = None) -> Tab
         for (rank, tied), entry in zip(ranks, entries, strict=True)
     ]
     expected = max(entry.run.record.dataset.expected for entry in ranking.entries)
-    count = f"{images:,} of {expected:,}" if images < expected else f"{images:,}"
-    title = f"{board.dataset} under {board.protocol}, on {count} images"
+    title = f"{board.dataset} under {board.protocol}, on {out_of(images, expected)} images"
     notes = [TIES] * any(tied for _, tied in ranks) + _caveats(entries) + _cut(ranking.entries, top)
     if any(len(entry.run.images) > images for entry in ranking.entries):
         notes.append(f"Some runs cover more images; all are scored on the {images:,} that they share.")
@@ -103,7 +102,7 @@ def _cells(entry: Entry) -> list[str]:
         summary.with_interval(main, entry.interval),
         *(f"{100 * value:.2f}" for value in others),
         "" if seconds is None else f"{seconds:.3f}",
-        "reference" if run.reference else f"yours, {run.record.created:%Y-%m-%d %H:%M}",
+        "reference" if run.reference else f"yours, {run.record.created.astimezone():%Y-%m-%d %H:%M}",
         ", ".join(run.marks),
     ]
 
@@ -126,9 +125,7 @@ def _entry_data(entry: Entry) -> dict[str, Any]:
 def _caveats(entries: Sequence[Entry]) -> list[str]:
     records = [entry.run.record for entry in entries]
     contamination = sorted({note for record in records for note in record.dataset.contamination})
-    notes = summary.caveats(contamination, records[0].dataset.partly_labelled)
-    if records[0].dataset.synthetic:
-        notes.append("The images are synthetic: these scores say nothing about real photos.")
+    notes = summary.caveats(contamination) + entries[0].run.data_notes
     timed = [record.environment for record in records if record.seconds_per_image is not None]
     if len({(machine.processor, machine.cores) for machine in timed}) > 1:
         notes.append("The times come from different machines.")

@@ -11,7 +11,7 @@ from threading import Lock
 
 import numpy as np
 
-from harness import records, statistics
+from harness import records, statistics, summary
 from harness.boxes import Floats, Indices
 from harness.errors import InputError, unknown_name
 from harness.protocols import protocol_label
@@ -88,6 +88,13 @@ class Run:
         record = self.record
         failed = [f"{len(record.failures)} failed"] if record.failures else []
         return ["contaminated"] * bool(record.dataset.contamination) + failed
+
+    @property
+    def data_notes(self) -> list[str]:
+        """What must be said of its data set."""
+        dataset = self.record.dataset
+        synthetic = ["The images are synthetic: these scores say nothing about real photos."]
+        return synthetic * dataset.synthetic + summary.caveats(partly_labelled=dataset.partly_labelled)
 
     def protocol(self, name: str | None) -> str:
         """The key in `rows` for a protocol's name or label; without one, the run's first."""
@@ -182,7 +189,7 @@ def by_name(runs: Iterable[Run]) -> dict[str, Run]:
         marks = ["reference"] * run.reference + ["limited"] * run.record.dataset.limited + run.marks
         name = f"{run.label} ({', '.join(marks)})" if marks else run.label
         if name in named:
-            name += f" of {run.record.created:%Y-%m-%d %H:%M:%S}"
+            name += f" of {run.record.created.astimezone():%Y-%m-%d %H:%M:%S}"
         while name in named:
             name += "'"
         named[name] = run

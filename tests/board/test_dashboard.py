@@ -107,10 +107,11 @@ def test_without_the_data_the_pages_say_how_to_get_it(shelf, visit, name, advice
     assert re.search(f"Images that moved most.*{advice}", shown(visit("compare")))
 
 
-def test_inspect_finds_the_users_own_folder(shelf, visit, monkeypatch, tmp_path):
+@pytest.mark.parametrize("known_as", [{"name": "signs"}, {"name": "labels", "split": None}])
+def test_inspect_finds_the_users_own_folder(shelf, visit, monkeypatch, tmp_path, known_as):
     shutil.copytree(ROOT / "datasets/demo", tmp_path / "signs")
     monkeypatch.setenv("HARNESS_DASHBOARD_FOLDERS", f"results:{tmp_path / 'signs'}")
-    shelf.add("net", dataset={"name": "signs"})
+    shelf.add("net", dataset=known_as)
     assert len(visit("inspect").image) == 9
 
 
