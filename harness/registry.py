@@ -23,7 +23,7 @@ from harness.errors import InputError, unknown_name
 _EXTRAS = {
     "detectors": ("cv2", "onnxruntime", "pydensecrf", "scipy"),
     "train": ("huggingface_hub", "onnx", "safetensors", "sklearn", "torch"),
-    "dashboard": ("altair", "pandas", "streamlit"),
+    "dashboard": ("pandas", "streamlit"),
     "cluster": ("dask", "distributed"),
     "rapidocr": ("rapidocr",),
 }

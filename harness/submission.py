@@ -14,7 +14,7 @@ from harness.errors import InputError
 from harness.formats import Reading, match_names, read_boxes, read_detections
 from harness.protocols import Scoring, default_protocols, score
 from harness.protocols.matches import Thresholds
-from harness.tables import printable
+from harness.tables import out_of, printable
 
 if TYPE_CHECKING:
     from harness.data import Dataset
@@ -101,7 +101,10 @@ class Submission:
 
     @property
     def failures(self) -> dict[str, str]:
-        return self.earlier.failures if self.earlier else {}
+        if not self.earlier:
+            return {}
+        renamed = dict(zip(self.earlier.ids, self.found.boxes.ids, strict=True))
+        return {renamed[name]: cause for name, cause in self.earlier.failures.items()}
 
     @cached_property
     def caveats(self) -> dict[str, Any]:
@@ -131,13 +134,12 @@ class Submission:
     def heading(self) -> str:
         images, expected, dataset = len(self.words), self.truth.expected, self.truth.dataset
         name = f"{dataset.name}:{dataset.split}" if dataset else self.truth.name
-        count = f"{images:,}" if images == expected else f"{images:,} of {expected:,}"
         marks = "".join(f" ({mark})" for mark in ("synthetic", "limited") if mark in self.caveats)
         words = int((~self.words.boxes.dont_care).sum())
         source = f"{self.earlier.detector.label}'s run record" if self.earlier else self.found.layout
         read = f"Words: {words:,} ({self.truth.labels.layout})."
         found = f"Detections: {len(self.found.boxes.boxes):,} ({printable(source)})."
-        return f"{printable(name)}: {count} images{marks}\n{read} {found}"
+        return f"{printable(name)}: {out_of(images, expected)} images{marks}\n{read} {found}"
 
     def notes(self) -> list[str]:
         notes = summary.caveats(self.caveats.get("contamination", ()), "partly_labelled" in self.caveats)

@@ -11,6 +11,7 @@ from harness import statistics
 from harness.protocols import Scoring
 from harness.protocols.curves import MOVED, STEPS, Curves
 from harness.statistics import Interval
+from harness.tables import aligned
 
 _COUNTS = ("one_to_one", "one_to_many", "many_to_one", "missed", "false", "ignored", "duplicates")
 _PERCENT = "% (95% interval)"
@@ -27,7 +28,7 @@ def format_scores(scorings: Mapping[str, Scoring], explain: bool = False) -> str
         figures = (with_interval(value, scoring.intervals[name]) for name, value in scoring.scores.items())
         scores.append([scoring.label, *figures])
         counts.append([scoring.label, *(f"{scoring.counts[name]:,}" for name in _COUNTS)])
-    blocks = [table(scores), table(counts), *([_causes(shown), _heights(shown)] if explain else [])]
+    blocks = [aligned(scores), aligned(counts), *([_causes(shown), _heights(shown)] if explain else [])]
     notes = "\n".join(f"Note: {note}." for scoring in shown for note in scoring.notes)
     return "\n\n".join(filter(None, [*blocks, notes]))
 
@@ -38,14 +39,14 @@ def _causes(scorings: Sequence[Scoring]) -> str:
         for name, side in ("P", scoring.detections), ("R", scoring.words):
             lost = (f"{100 * share:.2f}" if share else "-" for share in side.losses().values())
             rows.append([f"{scoring.label} {name}", *lost])
-    return table(rows)
+    return aligned(rows)
 
 
 def _heights(scorings: Sequence[Scoring]) -> str:
     rows = [["R by text height", "words", *(scoring.label for scoring in scorings)]]
     for bands in zip(*(scoring.recall_by_height() for scoring in scorings), strict=True):
         rows.append([bands[0].label, f"{bands[0].words:,}", *(f"{100 * band.recall:.2f}" for band in bands)])
-    return table(rows)
+    return aligned(rows)
 
 
 def caveats(contamination: Sequence[str] = (), partly_labelled: bool = False) -> list[str]:
@@ -73,7 +74,7 @@ def format_curves(curves: Curves) -> str:
     for step, points in zip(STEPS, curves.points.swapaxes(0, 1), strict=True):
         rows.append([f"{step:.2f}", *(f"{100 * value:.2f}" for value in points.ravel())])
     single = [with_interval(value, curves.intervals[name]) for name, value in curves.scores.items()]
-    return f"{table(rows)}\n\n{table([[_PERCENT, *'PRF'], ['wolf, over all thresholds', *single]])}"
+    return f"{aligned(rows)}\n\n{aligned([[_PERCENT, *'PRF'], ['wolf, over all thresholds', *single]])}"
 
 
 def curves_as_data(curves: Curves) -> dict[str, Any]:
@@ -93,7 +94,7 @@ def format_confusions(protocol: str, classes: Sequence[str], confusions: ArrayLi
     ]
     totals = np.sum(confusions, axis=0).tolist()
     counts = [[name, *(f"{count:,}" for count in row)] for name, row in zip(classes, totals, strict=True)]
-    return f"{table(figures)}\n\n{table([['true / predicted', *classes], *counts])}"
+    return f"{aligned(figures)}\n\n{aligned([['true / predicted', *classes], *counts])}"
 
 
 def confusions_as_data(protocol: str, confusions: ArrayLike) -> dict[str, dict[str, Any]]:
@@ -106,11 +107,3 @@ def confusions_as_data(protocol: str, confusions: ArrayLike) -> dict[str, dict[s
 
 def with_interval(value: float, interval: Interval) -> str:
     return f"{100 * value:.2f} ({100 * interval.low:.1f}-{100 * interval.high:.1f})"
-
-
-def table(rows: Sequence[Sequence[str]]) -> str:
-    """Not a Rich table: importing Rich takes longer than scoring ICDAR 2013."""
-    widths = [max(len(row[column]) for row in rows if column < len(row)) for column in range(len(rows[0]))]
-    return "\n".join(
-        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows
-    )

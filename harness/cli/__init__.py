@@ -41,7 +41,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # As after `| head`.
         status = _PIPE_CLOSED
     except (InputError, OSError) as error:
-        print("error:", "\n".join(map(printable, str(error).split("\n"))), file=sys.stderr)
+        message = (
+            f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else error
+        )
+        print(f"error: {printable(str(message))}", file=sys.stderr)
         status = 2
     except KeyboardInterrupt:
         status = _INTERRUPTED

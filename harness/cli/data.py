@@ -11,7 +11,7 @@ from harness.data import Dataset, card_names, checks, load_card, load_dataset
 from harness.data.location import fetch
 from harness.data.overlap import shared_photos
 from harness.paths import data_folder
-from harness.tables import printable
+from harness.tables import aligned, printable
 
 command = typer.Typer(help="List, download, verify and compare data sets.", rich_markup_mode=None)
 
@@ -33,9 +33,7 @@ def list_(as_json: AsJson = False) -> None:
             title = card.title if card.splits else f"{card.title} (for training only)"
             name, protocol, title = ("", "", "") if position else (card.name, card.protocol, title)
             rows.append((name, split, state, protocol if card.splits else "", title))
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
+    print(aligned(rows, "lllll"))
     print(f"\nData folder: {data_folder()} (HARNESS_DATA changes it)")
 
 

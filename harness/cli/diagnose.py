@@ -14,7 +14,8 @@ from harness.errors import InputError
 from harness.protocols import resolve_thresholds
 from harness.registry import choose, needing_extras
 from harness.statistics import paired_test
-from harness.summary import format_scores, scores_as_data, table
+from harness.summary import format_scores, scores_as_data
+from harness.tables import aligned
 
 USUAL_PROTOCOLS = ("icdar13", "deteval", "iou")
 
@@ -91,7 +92,7 @@ def _stage_table(name: str, result: Diagnosis) -> str:
         shares = stage.word_recall, stage.letter_recall, *stage.hmean_if_perfect.values()
         percentages = ("-" if share is None else f"{100 * share:.1f}" for share in shares)
         rows.append([stage.stage, f"{stage.boxes_per_image:.1f}", *percentages])
-    return table(rows)
+    return aligned(rows)
 
 
 def _comparison(names: Sequence[str], results: Sequence[Diagnosis]) -> str:
@@ -105,4 +106,4 @@ def _comparison(names: Sequence[str], results: Sequence[Diagnosis]) -> str:
                 f"{100 * change.value:+.2f}{'*' if change.significant else ' '}",
             ]
         rows.append([*row, f"{result.cpu_seconds_per_image:.3f}"])
-    return table(rows)
+    return aligned(rows)

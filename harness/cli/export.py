@@ -86,6 +86,8 @@ def _check_targets(targets: list[Path], sources: list[Path], force: bool) -> Non
     for path in targets:
         if path.resolve() in taken:
             raise InputError(f"{path} is named twice; write each zip to a file of its own")
+        if path.suffix.lower() != ".zip":
+            raise InputError(f"{path}: the export is a zip, so end its name with .zip")
         if path.exists() and not force:
             raise InputError(f"{path} exists; give --force to replace it")
         taken.add(path.resolve())

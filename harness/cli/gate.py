@@ -55,7 +55,10 @@ def command(
         if not baseline and (min_hmean is None or max_drop is not None):
             raise InputError("give --min-hmean PERCENT, or --baseline RECORD with any --max-drop")
         before = Run.named(baseline, results_dir) if baseline else None
-        pending = [check(_own_run(record, results_dir), Limits(min_hmean, max_drop), before, protocol or ())]
+        run = _own_run(record, results_dir)
+        if baseline and before and before.path == run.path and not Path(baseline).is_file():
+            raise InputError(f"the baseline {baseline} is the record being checked: give the baseline's path")
+        pending = [check(run, Limits(min_hmean, max_drop), before, protocol or ())]
 
     verdicts = []
     for verdict in pending:

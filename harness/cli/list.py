@@ -9,6 +9,7 @@ from harness.errors import InputError
 from harness.protocols import PROTOCOLS
 from harness.registry import Choice, choose, detector_names, load_task, task_names
 from harness.runner.identity import plain
+from harness.tables import aligned
 
 
 def command(
@@ -29,8 +30,7 @@ def command(
 
 
 def _section(title: str, rows: Mapping[str, str]) -> str:
-    width = max(map(len, rows), default=0)
-    return "\n".join([title, *(f"  {key:<{width}}  {text}".rstrip() for key, text in rows.items())])
+    return f"{title}\n{aligned([('', *row) for row in rows.items()], 'lll')}".rstrip()
 
 
 def _variants(name: str) -> dict[str, str]:

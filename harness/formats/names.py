@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from os.path import commonprefix
 
 from harness.errors import InputError
 
@@ -11,6 +12,7 @@ IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".g
 
 _SUFFIX = "|".join(map(re.escape, IMAGE_SUFFIXES))
 _IMAGE_SUFFIX = re.compile(rf"(?:{_SUFFIX})$", re.I)
+_ABSOLUTE = re.compile(r"(?:[a-zA-Z]:)?/")
 _DECORATION = re.compile(
     r"^(?:(?:poly_gt|gt|res|results?|det|pred)[_-])*(?:(?:img|image)[_ -]?)?(?:0+(?=\d))?"
 )
@@ -34,6 +36,9 @@ def id_of_label_file(name: str) -> str:
 def ids_of_images(paths: Iterable[str]) -> list[str]:
     """File names without their suffix. Where those repeat, folders are kept, and then the suffix too."""
     whole = [path.strip().replace("\\", "/").removeprefix("./") for path in paths]
+    if whole and all(_ABSOLUTE.match(path) for path in whole):  # They would go into records.
+        shared = commonprefix(whole).rfind("/") + 1  # noqa: RUF071  (cut back to a folder)
+        whole = [path[shared:] for path in whole]
     stems = [_IMAGE_SUFFIX.sub("", path) for path in whole]
     ids = list(map(base_name, stems))
     for longer in (stems, whole):

@@ -117,6 +117,8 @@ def _label_files(source: Source, role: Role, format: str | None) -> list[str]:
 
 def _read(source: Source, names: Sequence[str], role: Role, format: str | None) -> Reading:
     files, where = source.read(names), str(source)
+    if files[0].startswith((b"PK\x03\x04", b"\x1f\x8b", b"Rar!", b"7z\xbc\xaf")):
+        raise InputError(f"{source.describe(names[0])}: an archive is read only if it is a zip named *.zip")
     format = format or _format_of(names[0], next(filter(None, files), b""))
     if format in ("tagset", "paddle"):
         entries = Entries()

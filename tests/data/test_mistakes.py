@@ -93,3 +93,19 @@ def test_arrays_that_are_not_corners(found, cause):
 
 def test_boxes_may_come_from_a_generator():
     assert harness.evaluate([BOXES], [iter(BOXES)])["iou"].hmean == 1
+
+
+def test_absolute_paths_do_not_become_ids(write):
+    lines = "/home/me/day/1.jpg\t[]\n/home/me/night/1.jpg\t[]"
+    assert list(read_boxes(write("gt", {"Label.txt": lines}), "truth").boxes) == ["day/1", "night/1"]
+
+
+def test_a_zip_is_named_as_one(write, cli):
+    path = write("det.zip", {"res_1.txt": "0,0,99,19"})
+    assert "end its name with .zip" in cli("export", "--detections", path, "--out", path.with_name("out")).err
+    with pytest.raises(InputError, match="a zip named"):
+        read_boxes(path.rename(path.with_suffix("")), "detections")
+
+
+def test_an_absent_file_is_named_without_an_error_number(cli):
+    assert cli("sweep", "absent.toml").err == "error: absent.toml: No such file or directory\n"

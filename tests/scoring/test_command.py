@@ -94,6 +94,14 @@ def test_scoring_again_launders_no_failure_or_contamination(evaluate):
     assert (again.detector.label, again.dataset, again.failures) == ("again", marked, {"img_1": "crashed"})
 
 
+def test_a_failure_follows_its_image_to_another_name(evaluate):
+    record = records.load(evaluate(f"{FILES} --save mine --json")["record"])
+    path = records.save(record.model_copy(update={"failures": {"img_1": "crashed"}}))
+    Path("gt/gt_img_1.txt").rename("gt/gt_1.txt")
+    again = evaluate(f"--gt gt --detections {path} --save again --json", status=1)
+    assert records.load(again["record"]).failures == {"1": "crashed"}
+
+
 def test_a_data_set_by_name(evaluate):
     from harness.data import load_dataset
 
