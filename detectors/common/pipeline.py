@@ -31,7 +31,7 @@ class PipelineSettings(Settings):
     text_threshold: float = Field(0.5, ge=0, le=1, description="Components scored above this are text.")
     read_lines: bool = Field(True, description="Let the line reader check the groups and cut out words.")
     support: float = Field(
-        3.0, ge=0, description="The log-odds that a read word loses if no component backs it."
+        2.0, ge=0, description="The log-odds that a read word loses if no component backs it."
     )
     word_threshold: float = Field(0.92, ge=0, le=1, description="Read words scored above this are kept.")
     min_word_height: int = Field(8, ge=1, description="Lower read words are too small to read, and dropped.")

@@ -16,7 +16,7 @@ class MultilevelSettings(PipelineSettings):
     windows: tuple[Window, ...] = Field(
         (21, 56, 168), min_length=1, max_length=4, description="The local thresholds' windows, in pixels."
     )
-    min_contrast: int = Field(12, ge=0, le=255, description="Grey levels that part a pixel from its ground.")
+    min_contrast: int = Field(6, ge=0, le=255, description="Grey levels that part a pixel from its ground.")
     min_height: int = Field(6, ge=1, description="Lower components are specks.")
 
     screen: bool = Field(True, description="Reject most components cheaply before the CNN.")
@@ -46,6 +46,7 @@ VARIANTS = {
     "paper": Variant(
         "The method as published",
         {
+            "min_contrast": 12,
             "min_height": 8,
             "screen": False,
             "classifier": "paper",
