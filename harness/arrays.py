@@ -30,11 +30,23 @@ def by_name(images: Any, role: Role, ids: Sequence[object] | None = None) -> dic
                 f"{role}: expected one entry an image; put a single image's dictionary in a list"
             )
         ids, images = list(images), images.values()
-    entries = list(images)
+    entries = list(map(_unpadded, images) if getattr(images, "ndim", 0) > 2 else images)
     names = [str(name) for name in (range(len(entries)) if ids is None else _plain(ids))]
-    if len(names) != len(entries) or len(set(names)) != len(names):
+    if len(names) != len(entries):
+        raise InputError(
+            f"{role}: {len(entries)} images, but {len(names)} were expected; give [] for no boxes"
+        )
+    if len(set(names)) != len(names):
         raise InputError(f"{role}: {len(entries)} images, but {len(set(names))} distinct ids")
     return dict(zip(names, entries, strict=True))
+
+
+def _unpadded(image: Any) -> Any:
+    """A batch in one array fills each image up with rows of 0 or of -1."""
+    rows = _plain(image)
+    while rows and set(np.ravel(rows[-1])) in ({0}, {-1}):
+        rows.pop()
+    return rows
 
 
 def read_arrays(images: Mapping[str, Any], role: Role, box_format: str = "xyxy") -> Reading:

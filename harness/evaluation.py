@@ -73,7 +73,7 @@ def evaluate(
     if not isinstance(truth, str | PathLike):
         labels = read_arrays(by_name(truth, "truth"), "truth", box_format)
         known = Truth(labels, "arrays", len(labels.boxes))
-    elif split or truth in card_names() or not Path(truth).expanduser().exists():
+    elif split or truth in card_names() or (isinstance(truth, str) and not Path(truth).expanduser().exists()):
         known = Truth.of_dataset(str(truth), split, record)
     else:
         known = Truth.of_files(Path(truth), gt_format)

@@ -52,17 +52,23 @@ def _find_splits(folder: Path) -> dict[str, Split]:
         names = names + [f"{name}/{inner}" for name in zips for inner in Source(folder / name).names()]
     images = photos(names)
     labels = _without_outputs(list(filter(may_hold_boxes, names)))
-    labels = [name for name in labels if _LABEL_FOLDER.search(name.lower())] or labels
+    stems = set(ids_of_images(images))
+    labels = [name for name in labels if _called_labels(name, stems)] or labels
     if not labels:
         holds = f"it holds {some(everything)}" if everything else "it is empty"
         raise InputError(f"{folder}: no label file (.txt, .xml or .json); {holds}")
 
     # A split is named by a folder, or by a file of its own: `test/`, `ch4_test_gt/`, `train.xml`.
-    stems = set(ids_of_images(images))
     by_split: dict[str, list[str]] = {}
     for name in labels:
         whole_set = len(labels) <= _MOST_SPLIT_FILES and id_of_label_file(name) not in stems
         by_split.setdefault(_split_of(name if whole_set else _parent(name)), []).append(name)
+    strays = [name for name in by_split.get("", ()) if id_of_label_file(name) in stems]
+    if strays and by_split.keys() == {"train", ""}:
+        raise InputError(
+            f"{folder}: {by_split['train'][0]} looks like a training split, and {strays[0]} is in no split; "
+            f"name one sub-folder as the data set, or list the splits in {CARD_FILE}"
+        )
     splits: dict[str, Split] = {}
     for split in ("test", "val", "train", ""):
         if (files := by_split.get(split)) and (split or not splits):
@@ -70,6 +76,12 @@ def _find_splits(folder: Path) -> dict[str, Split]:
             labels_path = files[0] if len(files) == 1 else _common_folder(files)
             splits[split or "test"] = Split(_common_folder(own_images or images), _up_to_zip(labels_path))
     return splits
+
+
+def _called_labels(name: str, images: set[str]) -> bool:
+    """`label_3.txt` beside `label_3.jpg` is only named after its photo."""
+    own_name = Path(name).stem in images
+    return bool(_LABEL_FOLDER.search((_parent(name) if own_name else name).lower()))
 
 
 def _without_outputs(names: list[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """Finds the label or result files in a source, and hands them to the reader for their format."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -40,6 +41,7 @@ _SYNONYMS = {
 _PREFIXES = {"truth": ("gt_", "poly_gt_"), "detections": ("res_",)}
 # Files that sit beside labels; the last two are PPOCRLabel's.
 _NOT_LABELS = {"readme", "licence", "license", "notes", "classes", "requirements", "filestate", "rec_gt"}
+_BOX = re.compile(rb"\W{0,9}(?:[-.0-9]+[,; \t]+){3}[-.0-9]")
 
 
 def read_boxes(path: str | Path | Source, role: Role, format: str | None = None) -> Reading:
@@ -86,6 +88,11 @@ def may_hold_boxes(name: str) -> bool:
     return name.endswith(_ANY) and base_name(name).partition(".")[0] not in _NOT_LABELS
 
 
+def _begins_with_box(source: Source, name: str) -> bool:
+    """`license.txt` may be the labels of `license.jpg`."""
+    return name.lower().endswith(_TEXT) and bool(_BOX.match(source.read([name])[0]))
+
+
 def _known_format(format: str | None) -> str | None:
     if format is None or format == "auto":
         return None
@@ -99,7 +106,7 @@ def _label_files(source: Source, role: Role, format: str | None) -> list[str]:
     everything = source.names()
     if not source.zipped and not (source.path / source.inner).is_dir():
         return everything
-    names = list(filter(may_hold_boxes, everything))
+    names = [name for name in everything if may_hold_boxes(name) or _begins_with_box(source, name)]
     kinds = [_SUFFIXES[format]] if format else [_TEXT, (".xml",), (".json",)]
     for suffixes in kinds:
         if chosen := [name for name in names if name.lower().endswith(suffixes)]:

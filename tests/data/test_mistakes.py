@@ -2,9 +2,11 @@
 
 import json
 
+import numpy as np
 import pytest
 
 import harness
+from harness.data import load_dataset
 from harness.errors import InputError
 from harness.formats import read_boxes
 
@@ -109,3 +111,34 @@ def test_a_zip_is_named_as_one(write, cli):
 
 def test_an_absent_file_is_named_without_an_error_number(cli):
     assert cli("sweep", "absent.toml").err == "error: absent.toml: No such file or directory\n"
+
+
+def test_a_photo_called_label_hides_no_other(write):
+    files = {"label_1.jpg": "", "label_1.txt": "0,0,9,9", "shop.jpg": "", "shop.txt": "0,0,9,9"}
+    assert list(load_dataset(write("own", files)).truth) == ["label_1", "shop"]
+
+
+def test_train_is_not_scored_in_place_of_a_split_with_an_unusual_name(write):
+    files = {"train/a.jpg": "", "train/a.txt": "0,0,9,9", "eval/b.jpg": "", "eval/b.txt": "0,0,9,9"}
+    folder = write("own", files)
+    with pytest.raises(InputError, match=r"eval/b\.txt is in no split"):
+        load_dataset(folder)
+    assert list(load_dataset(folder / "eval").truth) == ["b"]
+
+
+def test_the_padding_of_a_batch_is_no_box():
+    truth = np.array([[BOXES[0], BOXES[1]], [BOXES[2], [-1] * 4], [[-1] * 4] * 2])
+    scoring = harness.evaluate(truth, truth.clip(0))["iou"]
+    assert (scoring.hmean, scoring.counts["words"], scoring.counts["detections"]) == (1, 3, 3)
+
+
+def test_python_errors_name_the_cause(tmp_path):
+    with pytest.raises(InputError, match="1 images, but 2 were expected"):
+        harness.evaluate([BOXES, BOXES], [BOXES])
+    with pytest.raises(InputError, match="No such file"):
+        harness.evaluate(tmp_path / "absent.zip", {})
+
+
+def test_a_photo_of_a_license_keeps_its_labels(write):
+    files = {"license.txt": "0,0,9,9,a", "shop.txt": "0,0,9,9,b", "classes.txt": "0\n1\n2\n3\n4"}
+    assert list(read_boxes(write("gt", files), "truth").boxes) == ["license", "shop"]
