@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from harness.boxes import Floats
 from harness.geometry.outlines import ratio
@@ -73,7 +73,7 @@ def intervals(rows: ArrayLike, seed: int = 0) -> dict[str, Interval]:
     """The percentile bootstrap over images."""
     counts = np.asarray(rows, dtype=np.float64)
     units = _units(counts, seed)
-    draws = _scorer(counts)(np.tensordot(_resamples(len(units), seed), units, 1))
+    draws = _scorer(counts)(_totals(_resamples(len(units), seed), units))
     return {name: _central(values) for name, values in draws.items()}
 
 
@@ -90,8 +90,8 @@ def paired_test(first: ArrayLike, second: ArrayLike, seed: int = 0) -> dict[str,
         return {name: both[:, 1] - both[:, 0] for name, both in scorer(totals).items()}
 
     totals = units.sum(axis=0, keepdims=True)
-    resampled = differences(np.tensordot(_resamples(len(units), seed), units, 1))
-    swapped = differences(totals + np.tensordot(_swaps(len(units), seed), units[:, ::-1] - units, 1))
+    resampled = differences(_totals(_resamples(len(units), seed), units))
+    swapped = differences(totals + _totals(_swaps(len(units), seed), units[:, ::-1] - units))
     return {
         name: Difference(float(value), *_central(resampled[name]), _p_value(value, swapped[name]))
         for name, (value,) in differences(totals).items()
@@ -111,7 +111,7 @@ def paired_test_over_seeds(
     runs = np.stack(np.broadcast_arrays(np.array(first, np.float64), np.array(second, np.float64)))
     counts, seeds = np.moveaxis(runs, 2, 0), runs.shape[1]  # Image x method x seed x counts.
     scorer, units = _scorer(runs[0, 0]), _units(counts, seed)
-    resampled = scorer(np.tensordot(_resamples(len(units), seed), units, 1))
+    resampled = scorer(_totals(_resamples(len(units), seed), units))
     student = np.random.default_rng([seed, 1]).standard_t(seeds - 1, (50, RESAMPLES))  # Its tails need many.
     found = {}
     for name, (before, after) in scorer(units.sum(axis=0)).items():
@@ -134,21 +134,24 @@ def _units(counts: Floats, seed: int) -> Floats:
     return np.add.reduceat(shuffled, np.arange(MAX_UNITS) * len(counts) // MAX_UNITS)
 
 
+def _totals(weights: NDArray[np.uint8], units: Floats) -> Floats:
+    """A part at a time, because all the weights as floats would outweigh the rest of a run."""
+    flat = units.reshape(len(units), -1)
+    sums = np.vstack([part.astype(np.float64) @ flat for part in np.split(weights, 20)])
+    return sums.reshape(-1, *units.shape[1:])
+
+
 @lru_cache(maxsize=4)
-def _resamples(units: int, seed: int) -> Floats:
+def _resamples(units: int, seed: int) -> NDArray[np.uint8]:
     """How often each resample draws each unit."""
     draws = np.random.default_rng(seed).integers(units, size=(RESAMPLES, units), dtype=np.uint16)
     counts = (np.bincount(draw, minlength=units) for draw in draws)
-    return np.fromiter(counts, np.dtype((np.float64, (units,))), RESAMPLES)
+    return np.fromiter(counts, np.dtype((np.uint8, (units,))), RESAMPLES)
 
 
 @lru_cache(maxsize=4)
-def _swaps(units: int, seed: int) -> Floats:
-    return (
-        np.random.default_rng([seed, 3])
-        .integers(2, size=(RESAMPLES, units), dtype=np.uint8)
-        .astype(np.float64)
-    )
+def _swaps(units: int, seed: int) -> NDArray[np.uint8]:
+    return np.random.default_rng([seed, 3]).integers(2, size=(RESAMPLES, units), dtype=np.uint8)
 
 
 def _central(draws: Floats) -> Interval:
