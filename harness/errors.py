@@ -11,6 +11,7 @@ class InputError(Exception):
 def unknown_name(kind: str, name: str, valid: Iterable[str]) -> InputError:
     """The error for a mistyped name, with the nearest valid ones."""
     names = sorted(valid)
-    if nearest := difflib.get_close_matches(name, names, n=3, cutoff=0.5):
+    folded = {each.casefold(): each for each in names}
+    if nearest := [folded[each] for each in difflib.get_close_matches(name.casefold(), folded, cutoff=0.5)]:
         return InputError(f"unknown {kind} {name!r}; did you mean {' or '.join(nearest)}?")
     return InputError(f"unknown {kind} {name!r}; choose from {', '.join(names) or '(none)'}")

@@ -24,7 +24,7 @@ from harness.toml_files import StrictTable, read_tables
 
 class _Entry(StrictTable):
     detectors: list[str] = Field(min_length=1)
-    dataset: str
+    dataset: str = Field(min_length=1)
     split: str | None = None
     images: list[str] | None = Field(None, min_length=1)
     settings: dict[str, Any] = Field(default_factory=dict)

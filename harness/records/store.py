@@ -100,6 +100,8 @@ def find(name: str | Path, results: Path = RESULTS) -> Path:
         if matches:
             return max(matches, key=lambda path: (not matches[path].dataset.limited, matches[path].created))
         known |= {f"{record.detector.label}@{record.dataset.label}" for record in records.values()}
+    if name.endswith(".json"):
+        raise InputError(f"{name}: no such file")
     raise unknown_name("record", name, known)
 
 

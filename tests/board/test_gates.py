@@ -134,15 +134,18 @@ def test_no_score_makes_up_for_failed_absent_or_relabelled_images(shelf):
         "net",
         "net --max-drop 1",
         "net --min-hmean 50 --max-drop 1",
+        "net --baseline net",
+        "net --baseline net@demo --max-drop 1",
         "net --min-hmean nan",
         "net --min-hmean 0.8",
-        "net --baseline net --max-drop inf",
+        "net --baseline old --max-drop inf",
         "net --min-hmean 50 --protocol cleval",
         "--min-hmean 50",
         "",
     ],
 )
 def test_a_check_that_could_not_fail_is_refused(shelf, options):
+    shelf.add("old")
     shelf.add("net")
     assert shelf.cli("gate", *options.split())[0] == 2
 
@@ -153,6 +156,7 @@ def test_a_check_that_could_not_fail_is_refused(shelf, options):
         ("max_drop", "maxdrop", "did you mean max_drop"),
         ("max_drop = 1.0", "", "give min_hmean"),
         ('"svt"', '"svtt"', "did you mean svt"),
+        ('"svt"', '""', "at least 1 character"),
         ('["oracle:detect"]', '["oracle:detect", "oracle:detect"]', "share the baseline"),
     ],
 )

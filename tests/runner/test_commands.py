@@ -23,6 +23,7 @@ RUN = "run --dataset photos --detector"
         (f"{RUN} toys:Bars --set margin", "KEY=VALUE"),
         (f"{RUN} toys:Bars --protocl iou", "--protocol"),
         (f"{RUN} toys:Bars --protocol detval", "did you mean deteval"),
+        (f"{RUN} toys:Bars --protocol IOU", "did you mean iou"),
         (f"{RUN} toys:Bars --split tset", "did you mean test?"),
         (f"{RUN} toys:Bars --workers 0", "at least 1"),
         (f"{RUN} toys:Bars --limit 0", "at least 1"),
@@ -35,6 +36,7 @@ RUN = "run --dataset photos --detector"
         ("run --detector toys:Bars", "--dataset"),
         ("train toys:Bars", "cannot be trained"),
         ("detect absent.jpg", "no such file"),
+        ("gate absent.json --min-hmean 50", "absent.json: no such file"),
         ("sweep absent.toml", "absent.toml"),
     ],
 )
