@@ -143,3 +143,10 @@ def test_scoring_rectangles_imports_nothing_heavy():
     )
     assert "numpy" in imported
     assert not imported & {"torch", "rich", "scipy", "shapely", "PIL", "cv2", "requests", "typer", "pydantic"}
+
+
+def test_a_saved_run_is_not_gated_against_itself_by_name(evaluate, capsys):
+    path = evaluate(f"{FILES} --save mine --json")["record"]
+    assert main(["gate", "mine", "--baseline", "mine"]) == 2
+    assert "is the record being checked" in capsys.readouterr().err
+    assert main(["gate", path, "--baseline", path]) == 0
