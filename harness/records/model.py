@@ -41,6 +41,9 @@ def _stored_as(item: Any) -> GetPydanticSchema:
 
 Count = Annotated[int, Field(ge=0, lt=2**40)]
 Fraction = Annotated[float, Field(ge=0, le=1)]
+Moment = Annotated[
+    AwareDatetime, Field(gt=datetime(1000, 1, 1, tzinfo=UTC), lt=datetime(9000, 1, 1, tzinfo=UTC))
+]
 Numbers = Annotated[
     NDArray[np.float64],
     _stored_as(float),
@@ -134,6 +137,15 @@ class Scores(_Part):
         """For each image: recall credit, recall denominator, precision credit, precision denominator."""
         return self.flat_credits.reshape(-1, 4)
 
+    @model_validator(mode="after")
+    def _credits_agree(self) -> Self:
+        """Boards and gates go by the credits, so damage to one would otherwise change a score unseen."""
+        totals = self.credits.sum(axis=0).tolist()
+        for score, (credit, possible) in (self.recall, totals[:2]), (self.precision, totals[2:]):
+            if not abs(score - (min(max(credit / possible, 0), 1) if possible else 0)) < 1e-6:
+                raise ValueError("the credits don't add up to the scores")
+        return self
+
 
 class Classification(_Part):
     """The verdict on a data set that is scored by classification."""
@@ -187,7 +199,7 @@ class RunRecord(_Part):
     """A detection run has `found` and `scores`; a classification run has `classification`."""
 
     version: Literal[1] = 1
-    created: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC))
+    created: Moment = Field(default_factory=lambda: datetime.now(UTC))
     key: str | None = None
     """Equal for runs of the same code, settings and weights on the same images and labels."""
     detector: DetectorInfo

@@ -82,6 +82,14 @@ def test_a_damaged_record_is_refused_or_usable(data, junk):
         assert all(np.isfinite(scores.credits).all() for scores in record.scores.values())
 
 
+@pytest.mark.parametrize(
+    ("old", "new"), [("[1,1,1,1,0,1", "[1,1,1,1,1,1"), ("[1,1,1,1,0,1", "[1,1,0,1"), ("2027-", "0001-")]
+)
+def test_a_record_with_a_changed_credit_or_an_absurd_date_is_damaged(old, new):
+    with pytest.raises(InputError, match="damaged"):
+        records.parse(SAMPLE.read_text().replace(old, new, 1).encode(), "record")
+
+
 class Trap:
     def __reduce__(self):
         return Path.touch, (Path("sprung"),)
