@@ -55,7 +55,8 @@ class Verdict:
 def check(run: Run, limits: Limits, baseline: Run | None = None, protocols: Sequence[str] = ()) -> Verdict:
     """Under the baseline's or else the run's first protocol, unless some are named."""
     verdict = Verdict(f"{run.label} on {run.dataset}", _coverage(run, baseline))
-    for protocol in map((baseline or run).protocol, protocols or [None]):
+    lead = baseline or run
+    for protocol in [*map(lead.protocol, protocols)] or [lead.protocol()]:
         if baseline and shared_images([baseline, run]):
             _check_drop(verdict, run, baseline, protocol, limits.max_drop or 0)
         if limits.min_hmean is not None and protocol in run.rows:

@@ -96,7 +96,7 @@ class Run:
         synthetic = ["The images are synthetic: these scores say nothing about real photos."]
         return synthetic * dataset.synthetic + summary.caveats(partly_labelled=dataset.partly_labelled)
 
-    def protocol(self, name: str | None) -> str:
+    def protocol(self, name: str | None = None) -> str:
         """The key in `rows` for a protocol's name or label; without one, the run's first."""
         for label in self.rows:
             if name in (None, label, label.partition(" ")[0]):
