@@ -34,10 +34,10 @@ def find_weights(name: Path) -> Path:
 
 
 @cache
-def load_network(path: Path) -> onnxruntime.InferenceSession:
+def load_network(path: Path, threads: int | None = None) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     # The runner gives each worker its share of the cores this way; 0 means all of them.
-    options.intra_op_num_threads = int(os.environ.get("OMP_NUM_THREADS", 0))
+    options.intra_op_num_threads = threads or int(os.environ.get("OMP_NUM_THREADS", 0))
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     available = onnxruntime.get_available_providers()
     providers = [name for name in ("CUDAExecutionProvider", "CPUExecutionProvider") if name in available]

@@ -115,7 +115,7 @@ class Strips(IterableDataset[Batch]):
             strips = np.empty((self.batch, STRIP_HEIGHT, WIDTHS[random.integers(len(WIDTHS))], 3), np.uint8)
             labels = np.zeros((self.batch, MOST_BOXES, 5), np.float32)
             names = random.choice(list(self.shares), self.batch, p=list(self.shares.values()))
-            sources = [pools[name][random.integers(len(pools[name]))] for name in names]
+            sources = [pools[name][int(random.integers(len(pools[name])))] for name in names]
             for source, strip, label in zip(sources, strips, labels, strict=True):
                 source.cut(random, strip, label)
             yield strips, labels, np.array([source.complete for source in sources])

@@ -53,9 +53,9 @@ def _sign(random: np.random.Generator, block: Block) -> tuple[Mask, Mask]:
 def _weathered(random: np.random.Generator, ink: Mask, size: float) -> Mask:
     """Chipped paint, or the dots of a display."""
     if random.random() < 0.7:
-        kept = smooth_noise(random, *ink.shape, max(1.5, size * random.uniform(0.04, 0.3))) + random.uniform(
-            1.1, 2
-        )
+        kept = smooth_noise(
+            random, len(ink), ink.shape[1], max(1.5, size * random.uniform(0.04, 0.3))
+        ) + random.uniform(1.1, 2)
     else:
         rows, columns = (np.sin(np.arange(n) * 2 * np.pi / max(3, size / 10)) for n in ink.shape)
         kept = rows[:, None] + columns * random.integers(2) + 0.9
