@@ -103,10 +103,8 @@ def choose(spec: str) -> Choice:
     else:
         module = _module_of(name)
         if not _importable(module):
-            error = unknown_name("detector", name, registered.names)
-            raise (
-                InputError(f"{error} (nor is it a module that can be imported from here)") if rest else error
-            )
+            hint = " (nor is it a module that can be imported from here)" if rest else ""
+            raise InputError(f"{unknown_name('detector', name, registered.names)}{hint}")
         attribute, _, variant = rest.partition(":")
         if not all(part.isidentifier() for part in attribute.split(".")):
             raise InputError(f"{name} is a module: name the detector in it, as in {module}:detect")
