@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple, cast
 
@@ -38,8 +38,8 @@ class Plane(NamedTuple):
     """One channel in one polarity; its bright regions are the candidates."""
 
     source: int
-    size: tuple[int, int]
-    """The view's longest side, and by how much more the plane was reduced."""
+    key: Hashable
+    """With `source`, all that its values depend on."""
     values: Image
     image: Image
     """The view's colours at this plane's size."""
@@ -51,7 +51,7 @@ def find_candidates(view: View, settings: ContextCrfSettings) -> Components:
     found = Components.concatenate(
         [
             shared(
-                (*key, plane.source, plane.size),
+                (*key, plane.source, plane.key),
                 partial(find, view, plane, MSER_SETS[settings.mser_sets]),
             )
             for plane in _planes(view, settings)
@@ -68,9 +68,9 @@ def _planes(view: View, settings: ContextCrfSettings) -> Iterator[Plane]:
             (channel, reduced) for channel in cv2.split(cv2.cvtColor(reduced, cv2.COLOR_RGB2Lab))[1:]
         ]
     for index, (values, image) in enumerate(channels):
-        size = settings.longest_side, settings.colour_reduction if index else 1
-        yield Plane(2 * index, size, values, image)
-        yield Plane(2 * index + 1, size, ~values, image)
+        key = settings.view_key, settings.colour_reduction if index else 1
+        yield Plane(2 * index, key, values, image)
+        yield Plane(2 * index + 1, key, ~values, image)
 
 
 def _regions(plane: Plane, chosen: MserSet) -> tuple[Sequence[NDArray], NDArray]:
@@ -86,7 +86,7 @@ def _regions(plane: Plane, chosen: MserSet) -> tuple[Sequence[NDArray], NDArray]
         regions, boxes = mser.detectRegions(values)
         return cast(Sequence[NDArray], regions), np.array(boxes, np.int32).reshape(-1, 4)
 
-    return shared(("mser", plane.source, plane.size, chosen), detect)
+    return shared(("mser", plane.source, plane.key, chosen), detect)
 
 
 def _integrated(view: View, plane: Plane, sets: Sequence[MserSet]) -> Components:

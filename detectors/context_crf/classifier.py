@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -55,10 +55,12 @@ class Classifier:
         """The SVM's output: above 0 is text."""
         return predict(self.network, self.inputs(patches), context)
 
-    def scores(self, view: View, boxes: NDArray, context: Callable[[Floats], Floats32]) -> Floats:
+    def scores(
+        self, view: View, view_key: Hashable, boxes: NDArray, context: Callable[[Floats], Floats32]
+    ) -> Floats:
         """Each box's mean margin over its patches, squashed so that a margin of 0 gives 0.5."""
         windows, owners = patch_windows(boxes)
-        key = view.image.shape, boxes.tobytes()
+        key = view_key, boxes.tobytes()
         patches = shared(("patches", key), lambda: cut_patches(view, windows))
         inputs = shared(("first layer", self.filters, key), lambda: self.inputs(patches))
         margins = predict(self.network, inputs, context(windows))

@@ -27,11 +27,12 @@ from detectors.context_crf.context import (
     scene_context,
     scene_weights,
 )
+from detectors.context_crf.contrast import LiftedView
 from detectors.context_crf.edge_pairs import edge_pair_ratios
 from detectors.context_crf.settings import VARIANTS, ContextCrfSettings
 from detectors.context_crf.textons import Floats32
 from detectors.context_crf.words import split_words
-from harness.api import Stage, Training
+from harness.api import Image, Stage, Training
 
 MIN_EDGE_PAIRS = 0.5
 
@@ -43,6 +44,10 @@ class ContextCrf(Pipeline[ContextCrfSettings]):
     settings_type = ContextCrfSettings
     variants = VARIANTS
 
+    def view(self, image: Image) -> View:
+        side, gain = self.settings.longest_side, self.settings.max_gain
+        return LiftedView(image, side, gain) if gain > 1 else View(image, side)
+
     def candidates(self, view: View) -> Components:
         return find_candidates(view, self.settings)
 
@@ -50,7 +55,9 @@ class ContextCrf(Pipeline[ContextCrfSettings]):
         rows = np.arange(len(candidates))
         if self.screen:
             rows = Screen.load(self.screen).survivors(view, candidates, self.settings.screen)
-        scores = self.classifier.scores(view, candidates.boxes[rows], partial(self.context_in, view))
+        scores = self.classifier.scores(
+            view, self.settings.view_key, candidates.boxes[rows], partial(self.context_in, view)
+        )
         return candidates.with_scores(scores, rows)
 
     def group(self, view: View, scored: Components) -> Groups:

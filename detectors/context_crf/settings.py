@@ -12,6 +12,7 @@ class ContextCrfSettings(PipelineSettings):
     scheme: int = Field(2, ge=1, le=4, description="1: no context; 2: in CNN and SVM; 3: in SVM; 4: fake.")
     crf: bool = Field(True, description="Refine the context with the fully connected CRF.")
     streamer: bool = Field(True, description="Count text streamers among the scene classes.")
+    max_gain: float = Field(3.0, ge=1, le=16, description="Raise faint contrast by up to this factor first.")
     colour: bool = Field(True, description="Find MSERs on a and b as well as on grey.")
     colour_reduction: int = Field(3, ge=1, le=8, description="Reduce a and b by this factor first.")
     mser_sets: Literal["four", "one"] = Field("one", description="The paper's four MSER settings, or one.")
@@ -21,6 +22,15 @@ class ContextCrfSettings(PipelineSettings):
     recover: bool = Field(True, description="Take back rejected letters that lie in a gap of a line.")
     edge_pairs: bool = Field(False, description="Drop isolated components that lack parallel edges.")
     max_lines: int = Field(100, ge=1, description="Pass at most this many lines to the line reader.")
+    text_threshold: float = Field(0.3, ge=0, le=1, description="Components scored above this are text.")
+    word_margin: float = Field(
+        0.13, ge=0, le=1, description="Widen read words by this share of their height."
+    )
+
+    @property
+    def view_key(self) -> tuple[int, float]:
+        """All that the pixels of a photo's view depend on."""
+        return self.longest_side, self.max_gain
 
     @property
     def screened(self) -> bool:
@@ -28,6 +38,8 @@ class ContextCrfSettings(PipelineSettings):
 
 
 PAPER = {
+    "max_gain": 1.0,
+    "text_threshold": 0.5,
     "colour_reduction": 2,
     "mser_sets": "four",
     "integrate": True,

@@ -98,7 +98,10 @@ def fresh_or_found(name: Path, folder: Path | None) -> Path:
 
 
 def surveyed(photos: Iterable[Photo], settings: ContextCrfSettings) -> Iterator[Surveyed]:
-    """Each photo reduced to its view, so that hundreds fit in memory, with its candidates."""
+    """Each photo reduced to its view, so that hundreds fit in memory, with its candidates.
+
+    Contrast is not lifted: a lifted view is meant to look like these.
+    """
     for photo in photos:
         view = View(photo.image, settings.longest_side)
         boxes: dict[str, Any] = {
