@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
 from harness.boxes import Boxes, Detections
+from harness.errors import unknown_name
 
 Image = NDArray[np.uint8]
 """Height x width x 3, RGB."""
@@ -82,6 +83,14 @@ class Training:
     """Also train the models that leave out each validation fold."""
     parts: Sequence[str] = ()
     """Only these weights; all of them if empty."""
+
+    def chosen(self, used: Mapping[str, bool]) -> list[str]:
+        """The parts to train, in order, given which of a detector's parts its settings use."""
+        available = [part for part, needed in used.items() if needed]
+        for part in self.parts:
+            if part not in available:
+                raise unknown_name("part", part, available)
+        return [part for part in available if part in (self.parts or available)]
 
 
 @runtime_checkable

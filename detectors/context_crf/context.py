@@ -8,6 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from onnxruntime import InferenceSession
 from pydensecrf.densecrf import DenseCRF2D
 
 from detectors.common.weights import load_network, weights_name
@@ -54,9 +55,7 @@ def scene_context(image: Image, model: Path, crf: bool) -> Floats32:
 
 def boosted_probabilities(view: Image, model: Path) -> Floats32:
     features = cell_features(view, *_textons(model))
-    [cells] = load_network(model).run(
-        ["probabilities"], {"features": features.reshape(-1, features.shape[-1])}
-    )
+    [cells] = _trees(model).run(["probabilities"], {"features": features.reshape(-1, features.shape[-1])})
     return cv2.resize(cells.reshape(*features.shape[:2], -1), view.shape[1::-1])
 
 
@@ -97,10 +96,15 @@ def context_picture(context: Floats32, shape: tuple[int, ...]) -> Image:
     return cv2.resize(colours, shape[1::-1], interpolation=cv2.INTER_NEAREST)
 
 
+def _trees(model: Path) -> InferenceSession:
+    """On one thread: more would add the trees up in another order, so `--workers` would change results."""
+    return load_network(model, threads=1)
+
+
 @cache
 def _textons(model: Path) -> tuple[Floats32, Floats32]:
     """The model's file also holds the texton dictionary, as two constant outputs."""
-    network = load_network(model)
+    network = _trees(model)
     no_cells = np.zeros((1, network.get_inputs()[0].shape[1]), np.float32)
     spread, centres = network.run(["spread", "centres"], {"features": no_cells})
     return spread, centres

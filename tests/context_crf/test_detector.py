@@ -2,6 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
+import harness
 from detectors.common import rectangles
 from detectors.context_crf.settings import VARIANTS
 from harness.api import Training
@@ -99,3 +100,15 @@ def test_a_faded_sign_is_found_once_its_contrast_is_lifted(sign):
         return (rectangles.share_inside(text.boxes, words) > 0.8).sum()
 
     assert letters(max_gain=1) < 10 <= letters(max_gain=3)
+
+
+def test_detections_do_not_depend_on_the_workers_threads(monkeypatch):
+    images = [f"img_{number}" for number in range(1, 13)]
+
+    def found(threads):
+        monkeypatch.setenv("OMP_NUM_THREADS", str(threads))
+        result = harness.run("context_crf", "demo", ids=images, workers=1, results_dir=None)
+        detections = result.record.detections()
+        return [boxes.confidences.tolist() for boxes in detections.values()]
+
+    assert found(1) == found(2)

@@ -17,6 +17,8 @@ from harness.errors import unknown_name
 from harness.images import read_image
 
 FOLDS = 5
+NO_FOLD = -1
+"""In an array of folds: every model may learn from this row."""
 SOURCES = ("icdar13", "svt", "msra_td500")
 LEVEL_ENOUGH = 0.1  # radians
 

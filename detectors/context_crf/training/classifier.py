@@ -16,9 +16,10 @@ from detectors.common.inference import predict
 from detectors.common.synthetic import scene
 from detectors.common.training.export import export
 from detectors.common.training.loop import Solver, fit, outputs
+from detectors.common.training.photos import NO_FOLD
 from detectors.context_crf.settings import DEFAULT_SETTINGS, ContextCrfSettings
 from detectors.context_crf.training.augmentation import augmented
-from detectors.context_crf.training.examples import NO_FOLD, Examples, cut, surveyed
+from detectors.context_crf.training.examples import Examples, cut, surveyed
 from detectors.context_crf.training.networks import DeepCnn, FirstLayer, Fused, second_layer
 
 TEXT_SHARE = 0.35

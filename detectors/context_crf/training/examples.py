@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from detectors.common import rectangles
 from detectors.common.components import Components
 from detectors.common.photo import Photo
+from detectors.common.training.photos import NO_FOLD
 from detectors.common.view import View
 from detectors.common.weights import find_weights
 from detectors.context_crf.candidates import find_candidates
@@ -24,7 +25,6 @@ from detectors.context_crf.textons import Floats32, scene_view
 from harness.api import Image
 from harness.boxes import Floats
 
-NO_FOLD = -1
 TEXT, BACKGROUND, UNKNOWN = 1, 0, -1
 PATCHES_A_PHOTO = 500
 """The most of each class that one photo's candidates give."""
@@ -38,7 +38,6 @@ class Examples:
     context: Floats32
     is_text: NDArray[np.bool_]
     folds: NDArray[np.int_]
-    """`NO_FOLD` where every model may learn from the patch."""
     synthetic: NDArray[np.bool_]
 
     @classmethod

@@ -13,7 +13,7 @@ import numpy as np
 from detectors.common import screen
 from detectors.common.inference import predict
 from detectors.common.synthetic import scene
-from detectors.common.training.photos import FOLDS, SOURCES, real_photos
+from detectors.common.training.photos import FOLDS, NO_FOLD, SOURCES, real_photos
 from detectors.common.training.screen import train_screen
 from detectors.common.weights import weights_name
 from detectors.context_crf.classifier import FAKE_CONTEXT, classifier_stem
@@ -26,7 +26,6 @@ from detectors.context_crf.training.classifier import (
     train_second_layer,
 )
 from detectors.context_crf.training.examples import (
-    NO_FOLD,
     TEXT,
     UNKNOWN,
     Cutting,
@@ -40,7 +39,6 @@ from detectors.context_crf.training.examples import (
 from detectors.context_crf.training.scene_data import labelled_scenes
 from detectors.context_crf.training.scene_model import train_scene_model
 from harness.api import Training
-from harness.errors import unknown_name
 
 log = logging.getLogger(__name__)
 
@@ -56,16 +54,11 @@ def train(settings: ContextCrfSettings, request: Training) -> list[Path]:
         "classifier": True,
         "reader": settings.read_lines,
     }
-    parts = [part for part, needed in used.items() if needed]
-    for part in request.parts:
-        if part not in parts:
-            raise unknown_name("part", part, parts)
     trainer = Trainer(settings, request)
     written: list[Path] = []
-    for part in parts:
-        if part in (request.parts or parts):
-            log.info("training the %s", part)
-            written += getattr(trainer, part)()
+    for part in request.chosen(used):
+        log.info("training the %s", part)
+        written += getattr(trainer, part)()
     return written
 
 

@@ -16,7 +16,7 @@ from detectors.common.photo import Photo
 from detectors.common.rectangles import heights
 from detectors.common.synthetic import scene
 from detectors.common.synthetic.backgrounds import load_backdrops
-from detectors.common.training.photos import SOURCES, real_photos
+from detectors.common.training.photos import NO_FOLD, SOURCES, real_photos
 from detectors.common.truth import owning_words
 from detectors.common.view import View, rescale, resize
 from detectors.multilevel_cc.candidates import find_components
@@ -33,7 +33,6 @@ REAL_SIDES = ((400, 600), (600, 900), (900, 1280))
 """A real photo is shown once with its longer side in each range."""
 REAL_QUOTA, SCENE_QUOTA = (150, 220), (70, 50)
 """The most text and background components taken from one image."""
-NO_FOLD = -1
 
 
 def paper_examples(settings: MultilevelSettings) -> tuple[Image, NDArray[np.int64], NDArray[np.int_]]:

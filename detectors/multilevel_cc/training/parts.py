@@ -12,17 +12,11 @@ from detectors.multilevel_cc.training.examples import paper_examples, strip_exam
 from detectors.multilevel_cc.training.paper import train_paper_network
 from detectors.multilevel_cc.training.strip import balanced, train_strip_network
 from harness.api import Training
-from harness.errors import unknown_name
 
 
 def train(detector: MultilevelCc, request: Training) -> list[Path]:
     settings, seed = detector.settings, detector.settings.seed
-    used = {"screen": settings.screen, "classifier": True, "reader": settings.read_lines}
-    available = [part for part, needed in used.items() if needed]
-    for part in request.parts:
-        if part not in available:
-            raise unknown_name("part", part, available)
-    parts = request.parts or available
+    parts = request.chosen({"screen": settings.screen, "classifier": True, "reader": settings.read_lines})
 
     strips, boxes = cache(lambda: strip_examples(settings)), cache(lambda: paper_examples(settings))
     written = []
