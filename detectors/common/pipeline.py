@@ -23,6 +23,9 @@ from detectors.common.weights import find_weights, weights_name
 from harness.api import Detector, HeldOut, Image, Probe, Settings, Stage
 from harness.boxes import Boxes, Detections, Floats
 
+WIDEST_MARGIN = 0.2
+"""In a word's heights."""
+
 
 class PipelineSettings(Settings):
     seed: int = Field(0, ge=0, description="Use the weights trained with this seed.")
@@ -35,7 +38,7 @@ class PipelineSettings(Settings):
     )
     word_threshold: float = Field(0.92, ge=0, le=1, description="Read words scored above this are kept.")
     min_word_height: int = Field(8, ge=1, description="Lower read words are too small to read, and dropped.")
-    word_margin: float = Field(0.1, ge=0, le=1, description="Widen read words by this share of their height.")
+    word_margin: float = Field(5, ge=0, description="Widen read words by so many pixels on each side.")
 
 
 PipelineSettingsT = TypeVar("PipelineSettingsT", bound=PipelineSettings)
@@ -105,7 +108,7 @@ class Pipeline(Detector[PipelineSettingsT]):
         scores = expit(logit(scores.clip(0, 1)) - settings.support * (1 - best**4))
         heights = rectangles.heights(words)
         # People leave a little room round a word, and a box that falls short costs more than a loose one.
-        margins = settings.word_margin * heights
+        margins = np.minimum(settings.word_margin, WIDEST_MARGIN * heights)
         boxes = rounded_into(view.photo, rectangles.grow(words, margins, margins))
         kept = (scores > settings.word_threshold) & (heights >= settings.min_word_height)
         kept &= (boxes[:, :2] < boxes[:, 2:]).all(1)

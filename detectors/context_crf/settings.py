@@ -23,9 +23,6 @@ class ContextCrfSettings(PipelineSettings):
     edge_pairs: bool = Field(False, description="Drop isolated components that lack parallel edges.")
     max_lines: int = Field(100, ge=1, description="Pass at most this many lines to the line reader.")
     text_threshold: float = Field(0.3, ge=0, le=1, description="Components scored above this are text.")
-    word_margin: float = Field(
-        0.13, ge=0, le=1, description="Widen read words by this share of their height."
-    )
 
     @property
     def view_key(self) -> tuple[int, float]:
