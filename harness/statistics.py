@@ -127,7 +127,8 @@ def _scorer(rows: Floats) -> Callable[[Floats], dict[str, Floats]]:
 
 def _units(counts: Floats, seed: int) -> Floats:
     """What is resampled: the images in an order of their own, or random groups of them."""
-    order = np.lexsort(counts.reshape(len(counts), -1).T.round(6))
+    # The first column leads, so that a fifth, for average precision, leaves the other intervals as they are.
+    order = np.lexsort(counts.reshape(len(counts), -1).T[::-1].round(6))
     if len(counts) <= MAX_UNITS:
         return counts[order]
     shuffled = counts[np.random.default_rng([seed, 2]).permutation(order)]

@@ -87,3 +87,11 @@ def test_the_interval_of_average_precision_is_that_of_ranking_each_resample(rng)
     slow = np.quantile([average_precision(rng.integers(200, size=200)) for _ in range(2000)], [0.025, 0.975])
     assert scores(rows)["average_precision"] == pytest.approx(average_precision(np.arange(200)))
     assert list(intervals(rows)["average_precision"]) == pytest.approx(slow, abs=0.01)
+
+
+def test_confidences_leave_the_other_intervals_as_they_are():
+    random = np.random.default_rng(0)
+    found = random.integers(0, 6, 80)
+    credits = np.column_stack([found, found + random.integers(0, 3, 80), found, found + 1])
+    with_average_precision = np.column_stack([credits, found * random.random(80)])
+    assert intervals(with_average_precision)["hmean"] == pytest.approx(intervals(credits)["hmean"])
