@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from harness.boxes import Boxes, BoxesByImage
 from harness.data.cards import Card, card_names, load_card
 from harness.data.folder import find_own, own_card, photos
-from harness.data.location import require
+from harness.data.location import missing, require
 from harness.errors import InputError
 from harness.formats import Reading, read_boxes
 from harness.formats.files import Source
@@ -64,9 +64,9 @@ class Dataset:
         source, _, files = self._images
         if not files:
             found = some(source.names()) or "nothing"
-            raise InputError(
-                f"{source}: no image matches the labels: found {found}; expected {some(self.truth.ids)}"
-            )
+            cause = f"{source}: no image matches the labels: found {found}; expected {some(self.truth.ids)}"
+            images = self.card.splits[self.split].images
+            raise missing(self.card, [images], cause) if self.card.archives else InputError(cause)
         ids = sorted(files, key=natural_order)
         return [Sample(name, self.truth[name], source, files[name], self.card.upright) for name in ids]
 

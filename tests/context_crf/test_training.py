@@ -11,6 +11,7 @@ from detectors.context_crf.tasks import Patches, Scenes
 from detectors.context_crf.training import classifier, patch_database
 from detectors.context_crf.training.examples import BACKGROUND, TEXT, UNKNOWN, Examples, label_boxes
 from detectors.context_crf.training.scene_data import labelled_scenes
+from harness.api import Training
 from harness.errors import InputError
 from harness.registry import load_detector
 
@@ -96,3 +97,9 @@ def test_scene_splits_share_no_image_and_the_model_beats_chance_on_validation():
     detector = task.prepare(load_detector("context_crf:paper", {}))
     confusion = sum(task.confusion(detector, case) for case in task.cases()[::5])
     assert np.trace(confusion) > 0.6 * confusion.sum()
+
+
+def test_absent_data_is_named_before_anything_is_trained(tmp_path):
+    with pytest.raises(InputError, match="icdar13 lacks files"):
+        load_detector("context_crf").train(Training(tmp_path))
+    assert not list(tmp_path.iterdir())

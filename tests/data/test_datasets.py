@@ -295,3 +295,12 @@ def test_list_and_verify(data, cli):
 def test_real_labels(real_data, name, split, labelled, words):
     dataset = load_dataset(name, split)
     assert (len(dataset.truth), len(dataset.truth.boxes), dataset.labels.warnings) == (labelled, words, [])
+
+
+def test_a_split_whose_images_are_absent_from_a_shared_folder_says_what_to_get(write, monkeypatch):
+    labels = "<tagset><image><imageName>img/01.jpg</imageName><taggedRectangles/></image></tagset>"
+    monkeypatch.setenv(
+        "HARNESS_DATA", str(write("data", {"svt/svt1/test.xml": labels, "svt/svt1/img/02.jpg": JPEG}))
+    )
+    with pytest.raises(InputError, match=r"found 02\.jpg.*Put svt\.zip"):
+        _ = load_dataset("svt").samples

@@ -47,6 +47,8 @@ def train_reader(request: Training, seed: int) -> Sequence[Path]:
         log.info("continuing from %s", checkpoint)
         foundation.load_state_dict(load_file(checkpoint))
     else:
+        if best_device().type == "cpu":
+            log.warning("without a GPU the reader takes days; --part trains the others alone")
         foundation.load_pretrained()
         _train(foundation, Strips(msra, FOUNDATION_SHARES, FOUNDATION.batch, (seed, 0)), FOUNDATION)
         checkpoint.parent.mkdir(parents=True, exist_ok=True)

@@ -44,6 +44,12 @@ def real_photos(source: str) -> Iterator[Photo]:
         )
 
 
+def require_sources() -> None:
+    """Names absent data now, and not an hour into training."""
+    for source in SOURCES:
+        next(real_photos(source))
+
+
 def fold_of(image_id: str, source: str = "icdar13") -> int:
     return _folds(source)[image_id]
 

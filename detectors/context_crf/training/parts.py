@@ -13,7 +13,7 @@ import numpy as np
 from detectors.common import screen
 from detectors.common.inference import predict
 from detectors.common.synthetic import scene
-from detectors.common.training.photos import FOLDS, NO_FOLD, SOURCES, real_photos
+from detectors.common.training.photos import FOLDS, NO_FOLD, SOURCES, real_photos, require_sources
 from detectors.common.training.screen import train_screen
 from detectors.common.weights import weights_name
 from detectors.context_crf.classifier import FAKE_CONTEXT, classifier_stem
@@ -54,9 +54,12 @@ def train(settings: ContextCrfSettings, request: Training) -> list[Path]:
         "classifier": True,
         "reader": settings.read_lines,
     }
+    parts = request.chosen(used)
+    if {"screen", "reader"} & set(parts):
+        require_sources()
     trainer = Trainer(settings, request)
     written: list[Path] = []
-    for part in request.chosen(used):
+    for part in parts:
         log.info("training the %s", part)
         written += getattr(trainer, part)()
     return written
