@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from detectors.common import rectangles
+from detectors.common.columns import Columns
 from detectors.common.view import View
 
 COLOUR_SAMPLES = 64
 
 
 @dataclass(frozen=True, eq=False)
-class Components:
+class Components(Columns):
     boxes: NDArray[np.int32]
     """Left, top, right, bottom, inclusive."""
     areas: NDArray[np.float32]
@@ -93,18 +94,6 @@ class Components:
         sums = np.add.reduceat(view.image[y, x], counts.cumsum() - counts, dtype=np.float32)
         areas = np.array([len(region) for region in regions])
         return cls.of(corners, areas, sums / counts[:, None], source, np.empty((len(corners), 0)))
-
-    @classmethod
-    def concatenate(cls, parts: Sequence[Components]) -> Components:
-        return cls(
-            *(np.concatenate([getattr(part, column.name) for part in parts]) for column in fields(cls))
-        )
-
-    def __len__(self) -> int:
-        return len(self.boxes)
-
-    def __getitem__(self, rows: NDArray | slice) -> Components:
-        return Components(*(getattr(self, column.name)[rows] for column in fields(self)))
 
     def with_scores(self, scores: NDArray, rows: NDArray | slice = slice(None)) -> Components:
         """Those rows get these scores, and the others 0."""

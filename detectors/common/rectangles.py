@@ -10,6 +10,9 @@ from scipy.sparse.csgraph import connected_components
 
 from harness.boxes import Floats, Indices
 
+FAR_EDGES = np.array([0, 0, 1, 1])
+"""Add this to a box of inclusive pixels to get its edges."""
+
 
 def widths(boxes: NDArray) -> NDArray:
     return boxes[..., 2] - boxes[..., 0] + 1
@@ -51,7 +54,7 @@ def iou(first: NDArray, second: NDArray) -> Floats:
 
 def touching(first: NDArray, second: NDArray) -> tuple[Indices, Indices]:
     """Every pair of rows, one from each, that overlap or touch."""
-    queries, targets = (shapely.box(*(boxes + np.array([0, 0, 1, 1])).T) for boxes in (first, second))
+    queries, targets = (shapely.box(*(boxes + FAR_EDGES).T) for boxes in (first, second))
     rows, columns = shapely.STRtree(targets).query(queries)
     return rows, columns
 

@@ -69,7 +69,7 @@ def features(view: View, components: Components) -> NDArray[np.float32]:
 
 def _surroundings(view: View, components: Components) -> list[NDArray]:
     """Text has upright edges inside it and to its sides, and a plain ground above and below."""
-    left, top, right, bottom = (components.boxes + np.array([0, 0, 1, 1])).T
+    left, top, right, bottom = (components.boxes + rectangles.FAR_EDGES).T
     band, reach = components.heights // 3 + 1, components.heights * 3 // 2
     x0 = np.array([left, left - band, left - band, left - reach, right]).clip(0, view.width - 1)
     x1 = np.array([right, right + band, right + band, left, right + reach]).clip(x0 + 1, view.width)

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from detectors.common.pyramid import Pyramid
+from detectors.common.rectangles import FAR_EDGES
 from harness.api import Image
 from harness.boxes import Floats
 
@@ -31,7 +32,10 @@ class View:
         self.image = resize(photo, min(1.0, longest_side / max(photo.shape[:2])))
         self.height, self.width = self.image.shape[:2]
         self._scale = np.tile([self.width / photo.shape[1], self.height / photo.shape[0]], 2)
-        self._pyramid = Pyramid(self.image)
+
+    @cached_property
+    def _pyramid(self) -> Pyramid:
+        return Pyramid(self.image)
 
     @cached_property
     def grey(self) -> Image:
@@ -54,8 +58,7 @@ class View:
 
 def rescale(boxes: NDArray, scale: float | NDArray) -> Floats:
     """Inclusive boxes on a resized image."""
-    beyond = np.array([0, 0, 1, 1])
-    return (np.reshape(boxes, (-1, 4)) + beyond) * np.asarray(scale, dtype=np.float64) - beyond
+    return (np.reshape(boxes, (-1, 4)) + FAR_EDGES) * np.asarray(scale, dtype=np.float64) - FAR_EDGES
 
 
 def rounded_into(image: Image, boxes: NDArray) -> Floats:

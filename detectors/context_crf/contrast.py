@@ -3,7 +3,6 @@
 import cv2
 import numpy as np
 
-from detectors.common.pyramid import Pyramid
 from detectors.common.view import View, resize
 from harness.api import Image
 
@@ -17,7 +16,6 @@ class LiftedView(View):
     def __init__(self, photo: Image, longest_side: int, max_gain: float) -> None:
         super().__init__(photo, longest_side)
         self.image = lifted(self.image, max_gain)
-        self._pyramid = Pyramid(self.image)
 
 
 def lifted(image: Image, max_gain: float) -> Image:

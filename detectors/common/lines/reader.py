@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from detectors.common.lines.looks import Look, look
-from detectors.common.lines.strips import FAR_EDGES, TEXT_HEIGHT
+from detectors.common.lines.strips import TEXT_HEIGHT
 from detectors.common.lines.verdict import agreed_words, clarity, cut_off
 from detectors.common.pyramid import Pyramid
+from detectors.common.rectangles import FAR_EDGES
 from detectors.common.weights import load_network, weights_name
 from harness.api import Image
 from harness.boxes import Floats

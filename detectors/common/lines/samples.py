@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from torch.utils.data import IterableDataset, get_worker_info
 
-from detectors.common.lines.strips import FAR_EDGES, STRIP_HEIGHT, TEXT_HEIGHT
+from detectors.common.lines.strips import STRIP_HEIGHT, TEXT_HEIGHT
 from detectors.common.photo import Photo
 from detectors.common.pyramid import Pyramid
+from detectors.common.rectangles import FAR_EDGES
 from detectors.common.synthetic import scene
 
 WORD, LINE, UNSURE = 1, 2, 3

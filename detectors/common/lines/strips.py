@@ -3,10 +3,6 @@
 In this package boxes run between pixel edges, so that they scale by plain multiplication.
 """
 
-import numpy as np
-
-FAR_EDGES = np.array([0, 0, 1, 1])
-"""Add this to a box of inclusive pixels to get its edges."""
 TEXT_HEIGHT, STRIP_HEIGHT = 20, 64
 CELL = 4
 """The network answers once for each square of this side."""

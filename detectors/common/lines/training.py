@@ -2,7 +2,6 @@
 
 import copy
 import logging
-import os
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -21,6 +20,7 @@ from detectors.common.training.export import export
 from detectors.common.training.loop import Solver, best_device, optimise
 from detectors.common.training.photos import FOLDS, real_photos
 from harness.api import Training
+from harness.records.environment import usable_cores
 
 log = logging.getLogger(__name__)
 
@@ -80,7 +80,7 @@ def _without(real: Mapping[str, Sequence[Source]], fold: int | None) -> dict[str
 
 def _train(network: ReaderNetwork, strips: Strips, solver: Solver) -> None:
     device = best_device()
-    workers = max(1, (os.cpu_count() or 1) - 2)
+    workers = max(1, usable_cores() - 2)
     loader = DataLoader(strips, batch_size=None, num_workers=workers, pin_memory=device.type == "cuda")
     network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     optimise(network, loader, strip_loss, solver)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from detectors.common import rectangles
+from detectors.common.columns import Columns
 from detectors.common.components import Components
 from detectors.common.photo import Photo
 from detectors.common.training.photos import NO_FOLD
@@ -33,24 +34,12 @@ Surveyed = tuple[Photo, View, Components]
 
 
 @dataclass(frozen=True, eq=False)
-class Examples:
+class Examples(Columns):
     patches: Image
     context: Floats32
     is_text: NDArray[np.bool_]
     folds: NDArray[np.int_]
     synthetic: NDArray[np.bool_]
-
-    @classmethod
-    def concatenate(cls, parts: Sequence[Examples]) -> Examples:
-        return cls(
-            *(np.concatenate([getattr(part, column.name) for part in parts]) for column in fields(cls))
-        )
-
-    def __getitem__(self, rows: NDArray) -> Examples:
-        return Examples(*(getattr(self, column.name)[rows] for column in fields(self)))
-
-    def __len__(self) -> int:
-        return len(self.patches)
 
 
 @dataclass(frozen=True, eq=False)

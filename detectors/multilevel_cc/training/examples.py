@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import partial
 from multiprocessing import Pool
 
@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from detectors.common import rectangles, screen
+from detectors.common.columns import Columns
 from detectors.common.photo import Photo
 from detectors.common.rectangles import heights
 from detectors.common.synthetic import scene
@@ -51,7 +52,7 @@ def paper_examples(settings: MultilevelSettings) -> tuple[Image, NDArray[np.int6
 
 
 @dataclass(frozen=True, eq=False)
-class StripExamples:
+class StripExamples(Columns):
     crops: Image
     features: NDArray[np.float32]
     """What the screen sees."""
@@ -62,12 +63,6 @@ class StripExamples:
     """Higher in words with few components, which are the ones that get missed."""
     real: NDArray[np.bool_]
     folds: NDArray[np.int_]
-
-    @classmethod
-    def concatenate(cls, parts: list[StripExamples]) -> StripExamples:
-        return cls(
-            *(np.concatenate([getattr(part, column.name) for part in parts]) for column in fields(cls))
-        )
 
 
 def strip_examples(settings: MultilevelSettings) -> StripExamples:
