@@ -13,7 +13,7 @@ from distributed import LocalCluster
 from processes import harness_json
 
 from harness.data import load_dataset
-from harness.tables import aligned
+from harness.reporting.tables import aligned
 
 SIZES = (230, 2300)
 WORKERS = 2

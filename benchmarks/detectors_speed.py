@@ -17,7 +17,7 @@ from processes import harness_json
 
 from harness.data import load_dataset
 from harness.records import current_environment
-from harness.tables import aligned
+from harness.reporting.tables import aligned
 
 YARDSTICK = "rapidocr"
 USUAL_IMAGES = 20

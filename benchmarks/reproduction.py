@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from harness import statistics, summary
-from harness.leaderboard.ablations import ablation_table, ablations, contrast
-from harness.leaderboard.published import Published, published
-from harness.leaderboard.readme import reference_runs, with_section
-from harness.leaderboard.runs import SHORT, Run
-from harness.tables import Table, out_of
+from harness import statistics
+from harness.analysis.leaderboard.ablations import ablation_table, ablations, contrast
+from harness.analysis.leaderboard.published import Published, published
+from harness.analysis.leaderboard.readme import reference_runs, with_section
+from harness.analysis.leaderboard.runs import SHORT, Run
+from harness.reporting import summary
+from harness.reporting.tables import Table, out_of
 
 DOCUMENT = Path(__file__).parents[1] / "docs" / "reproduction.md"
 NOT_RUN = "not run"

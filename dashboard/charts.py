@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from harness.leaderboard.ablations import Ablation
-from harness.leaderboard.ranking import Board
-from harness.leaderboard.runs import SHORT
+from harness.analysis.leaderboard.ablations import Ablation
+from harness.analysis.leaderboard.ranking import Board
+from harness.analysis.leaderboard.runs import SHORT
 from harness.protocols import Scoring
-from harness.protocols.curves import MOVED, STEPS, Curves
+from harness.scoring.threshold_curves import MOVED, STEPS, Curves
 
 Spec = dict[str, Any]
 _BLUE, _ORANGE, _GREY = "#0072B2", "#E69F00", "#888888"

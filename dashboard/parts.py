@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 
 import streamlit as st
 
-from harness import tables
+from harness.analysis.inspection import Inspection
 from harness.errors import InputError
-from harness.inspection import Inspection
-from harness.overlays import COLOURS
-from harness.tables import Table, as_html
+from harness.reporting import tables
+from harness.reporting.overlays import COLOURS
+from harness.reporting.tables import Table, as_html
 
 STYLE = f"""{tables.STYLE}
 [data-testid=stMainBlockContainer] {{ padding: 4.5rem 3rem 3rem; max-width: 90rem; }}

@@ -7,9 +7,9 @@ from pathlib import Path
 import streamlit as st
 
 from dashboard import parts
+from harness.analysis.inspection import Inspection
+from harness.analysis.leaderboard.runs import Run, datasets_of, library_of, protocols_of
 from harness.errors import InputError
-from harness.inspection import Inspection
-from harness.leaderboard.runs import Run, datasets_of, library_of, protocols_of
 from harness.records import RESULTS
 
 _DAMAGED_SHOWN = 5

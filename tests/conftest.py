@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+pytest_plugins = ["tests.fixtures.files", "tests.fixtures.project", "tests.fixtures.shelf"]
+
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 REAL_DATA = Path(os.environ.get("HARNESS_DATA") or SHARED / "data")
 

@@ -1,8 +1,8 @@
 import streamlit as st
 
 from dashboard import charts, parts, state
+from harness.analysis.leaderboard.ablations import ablation_table, ablations
 from harness.errors import InputError
-from harness.leaderboard.ablations import ablation_table, ablations
 
 TOP = 50
 

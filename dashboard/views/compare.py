@@ -1,9 +1,9 @@
 import streamlit as st
 
 from dashboard import parts, state
-from harness.comparison import compare
+from harness.analysis.comparison import compare
+from harness.analysis.leaderboard.runs import by_name
 from harness.errors import InputError
-from harness.leaderboard.runs import by_name
 
 MOVES_LISTED = 10
 

@@ -1,8 +1,8 @@
 import streamlit as st
 
 from dashboard import charts, parts, state
-from harness.inspection import CAUSES
-from harness.leaderboard.runs import by_name
+from harness.analysis.inspection import CAUSES
+from harness.analysis.leaderboard.runs import by_name
 
 ANY = "any"
 

@@ -3,8 +3,8 @@ from functools import partial
 import streamlit as st
 
 from dashboard import charts, parts, state
-from harness.leaderboard import report
-from harness.leaderboard.ranking import EXTRAS, build_board
+from harness.analysis.leaderboard import report
+from harness.analysis.leaderboard.ranking import EXTRAS, build_board
 
 TOP = 50
 DOWNLOADS = {"CSV": ("csv", "csv"), "Markdown": ("markdown", "md"), "LaTeX": ("latex", "tex")}

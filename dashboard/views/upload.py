@@ -3,12 +3,13 @@ from typing import Any
 import streamlit as st
 
 from dashboard import charts, parts, state
-from harness import summary, trial
+from harness.analysis import uploads
+from harness.analysis.inspection import Inspection, open_dataset
 from harness.api import Detector
 from harness.data import card_names, load_card, load_dataset
 from harness.formats.names import IMAGE_SUFFIXES
-from harness.inspection import Inspection, open_dataset
-from harness.registry import load_detector
+from harness.plugins.registry import load_detector
+from harness.reporting import summary
 
 PHOTO, RESULTS = "A photo", "Result files"
 
@@ -19,14 +20,14 @@ def detector(name: str) -> Detector[Any]:
 
 
 @st.cache_data(max_entries=4, show_spinner="Detecting…")
-def stages(name: str, content: bytes, file: str) -> list[trial.Panel]:
-    return trial.stages_of(detector(name), content, file)
+def stages(name: str, content: bytes, file: str) -> list[uploads.Panel]:
+    return uploads.stages_of(detector(name), content, file)
 
 
 def try_photo() -> None:
     left, right = st.columns([1, 2])
     with left:
-        name = state.choose("Detector", trial.detector_choices(), "detector")
+        name = state.choose("Detector", uploads.detector_choices(), "detector")
     if upload := right.file_uploader("Your photo", list(IMAGE_SUFFIXES)):
         panels = stages(name, upload.getvalue(), upload.name)
     else:
@@ -48,12 +49,12 @@ def try_results() -> None:
     with left:
         chosen = state.choose("Ground truth", list(splits), "truth", list(splits).index("icdar13:test"))
     upload = right.file_uploader(
-        "A zip of result files, or one file for all images", list(trial.RESULT_SUFFIXES)
+        "A zip of result files, or one file for all images", list(uploads.RESULT_SUFFIXES)
     )
     dataset = open_dataset(*splits[chosen], own)
     if not upload:
         return
-    submission = trial.read_upload(upload.getvalue(), upload.name, dataset)
+    submission = uploads.read_upload(upload.getvalue(), upload.name, dataset)
     scorings = submission.score((), None)
     inspection = Inspection(dataset, submission, next(iter(scorings.values())))
     parts.lines(inspection.headline(), kind="lead")

@@ -1,1 +1,1 @@
-"""What both methods use."""
+"""What any detector can use: images, networks, the line reader, synthetic scenes and training."""

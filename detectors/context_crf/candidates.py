@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from detectors.common.components import Components
 from detectors.common.view import View, rescale, resize
+from detectors.components.table import Components
 from detectors.context_crf.integration import MIN_AREA, integrate, region_map
 from detectors.context_crf.settings import ContextCrfSettings
 from harness.api import Image

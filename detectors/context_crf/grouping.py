@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from detectors.common import rectangles
-from detectors.common.components import Components
+from detectors.components.table import Components
 from detectors.context_crf.textons import Floats32
 from harness.boxes import Floats, Indices
 

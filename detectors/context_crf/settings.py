@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from detectors.common.pipeline import PipelineSettings
+from detectors.components.pipeline import PipelineSettings
 from harness.api import Variant
 
 

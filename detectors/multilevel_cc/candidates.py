@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from functools import partial
 
-from detectors.common.components import Components
 from detectors.common.view import View, resize
+from detectors.components.table import Components
 from detectors.multilevel_cc.binarisation import Masks, by_contrast, by_local_threshold, hue_complement
 from detectors.multilevel_cc.settings import MultilevelSettings
 from harness.sharing import shared

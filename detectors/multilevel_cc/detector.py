@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from detectors.common.components import Components
-from detectors.common.pipeline import Groups, Pipeline
-from detectors.common.screen import Screen
 from detectors.common.view import View
 from detectors.common.weights import find_weights
+from detectors.components.pipeline import Groups, Pipeline
+from detectors.components.screen import Screen
+from detectors.components.table import Components
 from detectors.multilevel_cc.candidates import find_components
 from detectors.multilevel_cc.classifier import judge_boxes, judge_strips
 from detectors.multilevel_cc.grouping import group

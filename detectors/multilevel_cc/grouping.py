@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from detectors.common import rectangles
-from detectors.common.pipeline import Groups
 from detectors.common.rectangles import heights
+from detectors.components.pipeline import Groups
 from detectors.multilevel_cc.settings import MultilevelSettings
 from harness.boxes import Floats, Indices
 

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from detectors.common.pipeline import PipelineSettings
+from detectors.components.pipeline import PipelineSettings
 from harness.api import Variant
 
 Window = Annotated[int, Field(ge=7, le=1024)]

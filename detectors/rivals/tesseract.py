@@ -11,10 +11,10 @@ from pathlib import Path
 import PIL.Image
 from pydantic import Field
 
-from harness.adapters import output_of
 from harness.api import Detector, Image, Settings
 from harness.boxes import Boxes, Detections
 from harness.errors import InputError, unknown_name
+from harness.plugins.adapters import output_of
 
 
 class TesseractSettings(Settings):

@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import Any
 
 from harness.errors import InputError, unknown_name
-from harness.tables import printable
+from harness.reporting.tables import printable
 
 PROGRAM = "python -m harness"
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # As a shell reports SIGINT and SIGPIPE.

@@ -3,11 +3,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from harness.analysis.comparison import compare
+from harness.analysis.leaderboard.runs import Run
 from harness.cli import options
-from harness.comparison import compare
-from harness.leaderboard.runs import Run
 from harness.records import RESULTS
-from harness.tables import printable
+from harness.reporting.tables import printable
 
 _RECORD = "A record's path, or DETECTOR[@DATASET] for its newest run."
 

@@ -6,13 +6,13 @@ from typing import Annotated
 
 from typer import Option
 
+from harness.analysis.leaderboard.runs import library_of
+from harness.analysis.uploads import MAX_UPLOAD_MB
 from harness.cli import options
 from harness.data import load_dataset
 from harness.errors import InputError
-from harness.leaderboard.runs import library_of
+from harness.plugins.registry import needing_extras
 from harness.records import RESULTS
-from harness.registry import needing_extras
-from harness.trial import MAX_UPLOAD_MB
 
 _ROOT = Path(__file__).parents[2]
 # Given as flags, which no Streamlit configuration file can overrule.

@@ -10,8 +10,8 @@ from harness.cli.options import AsJson
 from harness.data import Dataset, card_names, checks, load_card, load_dataset
 from harness.data.location import fetch
 from harness.data.overlap import shared_photos
-from harness.paths import data_folder
-from harness.tables import aligned, printable
+from harness.reporting.tables import aligned, printable
+from harness.support.paths import data_folder
 
 command = typer.Typer(help="List, download, verify and compare data sets.", rich_markup_mode=None)
 

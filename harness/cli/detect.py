@@ -11,13 +11,13 @@ from harness.cli import options
 from harness.cli.assignments import overrides
 from harness.errors import InputError
 from harness.formats.names import IMAGE_SUFFIXES, natural_order
-from harness.images import read_image
-from harness.limits import MAX_IMAGE_BYTES, check_size
-from harness.overlays import OVERLAY_SUFFIX, draw_boxes, overlay_paths, save
+from harness.reporting.overlays import OVERLAY_SUFFIX, draw_boxes, overlay_paths, save
+from harness.reporting.tables import printable
 from harness.runner.jobs import Job, Outcome, Photo, Recipe
 from harness.runner.plan import describe
 from harness.runner.pool import TIMEOUT, Resources
-from harness.tables import printable
+from harness.support.images import read_image
+from harness.support.limits import MAX_IMAGE_BYTES, check_size
 
 
 def command(

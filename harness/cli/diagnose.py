@@ -6,16 +6,16 @@ from typing import Annotated
 
 from typer import Option
 
+from harness.analysis.diagnosis import Diagnosis, diagnose
 from harness.api import Diagnosable
 from harness.cli import options
 from harness.cli.assignments import overrides
-from harness.diagnosis import Diagnosis, diagnose
 from harness.errors import InputError
+from harness.plugins.registry import choose, needing_extras
 from harness.protocols import resolve_thresholds
-from harness.registry import choose, needing_extras
+from harness.reporting.summary import format_scores, scores_as_data
+from harness.reporting.tables import aligned
 from harness.statistics import paired_test
-from harness.summary import format_scores, scores_as_data
-from harness.tables import aligned
 
 USUAL_PROTOCOLS = ("icdar13", "deteval", "iou")
 

@@ -10,15 +10,15 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import NoReturn
 
-from harness import summary
 from harness.cli import PROGRAM
 from harness.cli.assignments import parse_thresholds
 from harness.errors import InputError, unknown_name
+from harness.evaluation.submission import Submission, Truth, record_at
 from harness.formats import FORMATS
 from harness.protocols import PROTOCOLS, resolve_thresholds
-from harness.protocols.curves import threshold_curves
-from harness.submission import Submission, Truth, record_at
-from harness.tables import printable
+from harness.reporting import summary
+from harness.reporting.tables import printable
+from harness.scoring.threshold_curves import threshold_curves
 
 
 class _Parser(ArgumentParser):

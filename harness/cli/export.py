@@ -9,11 +9,11 @@ from typer import Option
 from harness import records
 from harness.data import card_names, load_card, load_dataset
 from harness.errors import InputError
-from harness.formats import Reading, read_boxes, read_detections
+from harness.formats import ParsedBoxes, read_boxes, read_detections
 from harness.formats.export import own_numbers, results_zip, truth_zip
 from harness.formats.names import some
 from harness.formats.read import RECORD_LAYOUT
-from harness.tables import printable
+from harness.reporting.tables import printable
 
 
 def command(
@@ -93,7 +93,7 @@ def _check_targets(targets: list[Path], sources: list[Path], force: bool) -> Non
         taken.add(path.resolve())
 
 
-def _usual_shape(reading: Reading, detections: Path) -> str:
+def _usual_shape(reading: ParsedBoxes, detections: Path) -> str:
     """A run record stands for its data set: ICDAR 2015's script refuses rectangles, and 2013's all else."""
     if reading.layout == RECORD_LAYOUT and (run := records.load(detections).dataset).name in card_names():
         return "quad" if any(s.format == "quad" for s in load_card(run.name).splits.values()) else "rect"

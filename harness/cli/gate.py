@@ -5,11 +5,11 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
+from harness.analysis.leaderboard.runs import Run
 from harness.cli import options
 from harness.errors import InputError
 from harness.gates import reports
 from harness.gates.check import Limits, Verdict, check
-from harness.leaderboard.runs import Run
 from harness.records import RESULTS
 
 

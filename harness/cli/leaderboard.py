@@ -6,14 +6,14 @@ from typing import Annotated
 
 from typer import Option
 
+from harness.analysis.leaderboard import report
+from harness.analysis.leaderboard.ranking import EXTRAS, build_board
+from harness.analysis.leaderboard.readme import readme_table, reference_runs, with_section
+from harness.analysis.leaderboard.runs import Library, Run, datasets_of, protocols_of
 from harness.cli import options
 from harness.errors import InputError, unknown_name
-from harness.leaderboard import report
-from harness.leaderboard.ranking import EXTRAS, build_board
-from harness.leaderboard.readme import readme_table, reference_runs, with_section
-from harness.leaderboard.runs import Library, Run, datasets_of, protocols_of
 from harness.records import RESULTS
-from harness.tables import printable
+from harness.reporting.tables import printable
 
 _File = Annotated[Path | None, Option(metavar="FILE", dir_okay=False, help="Also write this format.")]
 

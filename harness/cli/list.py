@@ -6,10 +6,10 @@ from typer import Argument
 
 from harness.data import card_names, load_card
 from harness.errors import InputError
+from harness.plugins.registry import Choice, choose, detector_names, load_task, task_names
 from harness.protocols import PROTOCOLS
-from harness.registry import Choice, choose, detector_names, load_task, task_names
+from harness.reporting.tables import aligned
 from harness.runner.identity import plain
-from harness.tables import aligned
 
 
 def command(

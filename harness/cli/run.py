@@ -11,11 +11,11 @@ from harness.cli import options
 from harness.cli.assignments import overrides, parse_thresholds
 from harness.data import load_dataset
 from harness.errors import InputError
-from harness.overlays import draw_matches, overlay_paths, save
+from harness.plugins.registry import task_names
 from harness.protocols import Scoring
 from harness.records import RESULTS
 from harness.records.environment import usable_cores
-from harness.registry import task_names
+from harness.reporting.overlays import draw_matches, overlay_paths, save
 from harness.runner.pool import TIMEOUT
 from harness.runner.single import run
 

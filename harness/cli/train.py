@@ -8,7 +8,7 @@ from harness.api import Trainable, Training
 from harness.cli import options
 from harness.cli.assignments import overrides
 from harness.errors import InputError
-from harness.registry import choose, needing_extras
+from harness.plugins.registry import choose, needing_extras
 
 
 def command(

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from harness.errors import InputError, unknown_name
-from harness.paths import bundled
+from harness.support.paths import bundled
 
 T = TypeVar("T")
 

@@ -10,7 +10,7 @@ from harness.data.download import fault
 from harness.data.folder import own_card
 from harness.data.location import find, folders, missing, parts
 from harness.errors import InputError
-from harness.images import decode_thumbnail
+from harness.support.images import decode_thumbnail
 
 
 class Finding(NamedTuple):

@@ -13,10 +13,10 @@ from harness.data.cards import Card, card_names, load_card
 from harness.data.folder import find_own, own_card, photos
 from harness.data.location import missing, require
 from harness.errors import InputError
-from harness.formats import Reading, read_boxes
+from harness.formats import ParsedBoxes, read_boxes
 from harness.formats.files import Source
 from harness.formats.names import natural_order, pair_images, some
-from harness.limits import MAX_IMAGE_BYTES
+from harness.support.limits import MAX_IMAGE_BYTES
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Sample:
         return self.source.read([self.file], MAX_IMAGE_BYTES)[0]
 
     def load_image(self) -> NDArray[np.uint8]:
-        from harness.images import decode_image  # Scoring files needs no Pillow.
+        from harness.support.images import decode_image  # Scoring files needs no Pillow.
 
         return decode_image(self.read_bytes(), self.file, upright=self.upright)
 
@@ -42,7 +42,7 @@ class Sample:
 class Dataset:
     card: Card
     split: str
-    labels: Reading
+    labels: ParsedBoxes
     find_images: Callable[[], Source] = field(repr=False)
 
     @property

@@ -12,7 +12,7 @@ from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColu
 from harness.data.cards import Archive
 from harness.errors import InputError
 from harness.formats.files import Source
-from harness.paths import offline
+from harness.support.paths import offline
 
 _TIMEOUT_SECONDS = 30
 _ATTEMPTS = 3

@@ -7,7 +7,7 @@ from pathlib import Path
 from harness.data.cards import Archive, Card, load_card
 from harness.errors import InputError, unknown_name
 from harness.formats.files import Source
-from harness.paths import bundled, cache_folder, data_folder
+from harness.support.paths import bundled, cache_folder, data_folder
 
 
 def locate(name: str) -> Path:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from harness.data.dataset import Sample
 from harness.errors import InputError
-from harness.images import decode_thumbnail
+from harness.support.images import decode_thumbnail
 
 SAME_PHOTO = 0.8
 """The least correlation of two thumbnails' gradients. Copies reach 0.9; other photos stay under 0.6."""

@@ -5,10 +5,10 @@ from typing import Any
 
 from harness.errors import InputError
 from harness.formats.entries import Entries, Entry, json_entry, number, polygon
-from harness.formats.reading import Reading, Role
+from harness.formats.parsed import ParsedBoxes, Role
 
 
-def read_coco(document: Any, where: str, role: Role) -> Reading:
+def read_coco(document: Any, where: str, role: Role) -> ParsedBoxes:
     numbered = isinstance(document, list)
     if not numbered and not (isinstance(document, dict) and "annotations" in document):
         raise InputError(f"{where}: expected COCO's `images` and `annotations`, or a list of results")

@@ -10,7 +10,7 @@ import numpy as np
 from harness.boxes import DONT_CARE
 from harness.errors import InputError
 from harness.formats.names import ids_of_images, refuse_repeats
-from harness.formats.reading import Reading, Role, assemble
+from harness.formats.parsed import ParsedBoxes, Role, assemble
 
 
 class Entry(NamedTuple):
@@ -30,7 +30,7 @@ class Entries:
         self.paths.append(path)
         self.images.append(boxes)
 
-    def reading(self, where: str, container: str, role: Role) -> Reading:
+    def reading(self, where: str, container: str, role: Role) -> ParsedBoxes:
         ids = ids_of_images(self.paths)
         refuse_repeats(ids, self.paths, where, "entries")
         boxes = [box for image in self.images for box in image]

@@ -12,8 +12,8 @@ from lzma import LZMAError
 from mmap import ACCESS_READ, mmap
 from pathlib import Path
 
-from harness import limits
 from harness.errors import InputError
+from harness.support import limits
 
 _NAME_AND_EXTRA_LENGTHS = struct.Struct("<26xHH")
 _UTF8_NAME = 0x800

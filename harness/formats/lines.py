@@ -8,10 +8,10 @@ from itertools import compress
 
 import numpy as np
 
-from harness import limits
 from harness.boxes import Flags, Floats, Indices, offsets
 from harness.errors import InputError
-from harness.formats.reading import too_many_boxes
+from harness.formats.parsed import too_many_boxes
+from harness.support import limits
 
 NUMBER = r"[-+]?+(?:(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:[eE][-+]?+[0-9]++)?+|(?i:nan|inf(?:inity)?+))"
 # The first alternative is there for speed alone.

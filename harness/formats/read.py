@@ -12,7 +12,7 @@ from harness.formats.entries import Entries, parse_json
 from harness.formats.files import Source
 from harness.formats.names import base_name, id_of_label_file, match_names, refuse_repeats, some
 from harness.formats.paddle import looks_like_paddle, read_paddle
-from harness.formats.reading import Reading, Role
+from harness.formats.parsed import ParsedBoxes, Role
 from harness.formats.tagset import read_tagset
 from harness.formats.text import read_text
 
@@ -44,7 +44,7 @@ _NOT_LABELS = {"readme", "licence", "license", "notes", "classes", "requirements
 _BOX = re.compile(rb"\W{0,9}(?:[-.0-9]+[,; \t]+){3}[-.0-9]")
 
 
-def read_boxes(path: str | Path | Source, role: Role, format: str | None = None) -> Reading:
+def read_boxes(path: str | Path | Source, role: Role, format: str | None = None) -> ParsedBoxes:
     """Read a folder, a zip or one file. `format` is one of FORMATS; without it the files decide."""
     source = path if isinstance(path, Source) else Source(Path(path).expanduser())
     format = _known_format(format)
@@ -56,7 +56,7 @@ def read_boxes(path: str | Path | Source, role: Role, format: str | None = None)
     return replace(reading, misnamed=all(base_name(name).startswith(_PREFIXES[other]) for name in names))
 
 
-def read_detections(path: str | Path, truth: Reading, format: str | None = None) -> Reading:
+def read_detections(path: str | Path, truth: ParsedBoxes, format: str | None = None) -> ParsedBoxes:
     """Detections under the ground truth's image names, with a note if some images have no results."""
     reading = read_boxes(path, "detections", format)
     if truth.misnamed and reading.misnamed:
@@ -80,7 +80,7 @@ def read_detections(path: str | Path, truth: Reading, format: str | None = None)
             f"results are missing for {len(missing)} of {len(expected)} images ({some(missing)}); "
             "their words count as missed"
         )
-    return Reading(BoxesByImage(ids, found.boxes, found.starts), reading.layout, warnings)
+    return ParsedBoxes(BoxesByImage(ids, found.boxes, found.starts), reading.layout, warnings)
 
 
 def may_hold_boxes(name: str) -> bool:
@@ -122,7 +122,7 @@ def _label_files(source: Source, role: Role, format: str | None) -> list[str]:
     return chosen
 
 
-def _read(source: Source, names: Sequence[str], role: Role, format: str | None) -> Reading:
+def _read(source: Source, names: Sequence[str], role: Role, format: str | None) -> ParsedBoxes:
     files, where = source.read(names), str(source)
     if files[0].startswith((b"PK\x03\x04", b"\x1f\x8b", b"Rar!", b"7z\xbc\xaf")):
         raise InputError(f"{source.describe(names[0])}: an archive is read only if it is a zip named *.zip")
@@ -158,7 +158,7 @@ def _format_of(name: str, data: bytes) -> str | None:
     return "paddle" if looks_like_paddle(data) else None
 
 
-def _read_record(content: bytes, where: str, role: Role) -> Reading:
+def _read_record(content: bytes, where: str, role: Role) -> ParsedBoxes:
     from harness import records  # Brings in pydantic, which no other format needs.
 
     if role == "truth":
@@ -167,4 +167,4 @@ def _read_record(content: bytes, where: str, role: Role) -> Reading:
     if record.found is None:
         raise InputError(f"{where}: this run classified {record.dataset.name}, and holds no detections")
     failed = [f"{where}: the detector failed on {some(list(record.failures))}"] if record.failures else []
-    return Reading(record.detections(), RECORD_LAYOUT, failed)
+    return ParsedBoxes(record.detections(), RECORD_LAYOUT, failed)

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from harness import limits
 from harness.boxes import DONT_CARE, Boxes, Flags, Floats
 from harness.errors import InputError
 from harness.geometry.outlines import self_crossing
+from harness.support import limits
 
 Place = Callable[[int], str]
 """Names the file and line of a box, by its index. Called only for messages."""

@@ -8,7 +8,7 @@ import numpy as np
 from harness.boxes import Flags, Floats, Indices
 from harness.errors import InputError
 from harness.formats.lines import Lines
-from harness.formats.reading import Reading, Role, assemble
+from harness.formats.parsed import ParsedBoxes, Role, assemble
 from harness.formats.repairs import refuse_fractions
 
 _COORDINATES = {"rect": 4, "xywh": 4, "quad": 8, "poly": 6}
@@ -25,7 +25,7 @@ def read_text(
     describe_file: Callable[[int], str],
     role: Role,
     shape: str | None,
-) -> Reading:
+) -> ParsedBoxes:
     lines = Lines.split(files, describe_file)
     _require(lines, shape or "rect")
     values, firsts = lines.values()

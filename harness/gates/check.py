@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from harness import statistics, summary
-from harness.comparison import compare, describe, effects_of, with_range
+from harness import statistics
+from harness.analysis.comparison import compare, describe, effects_of, with_range
+from harness.analysis.leaderboard.runs import SHORT, Run, shared_images
 from harness.errors import InputError
 from harness.formats.names import some
-from harness.leaderboard.runs import SHORT, Run, shared_images
-from harness.tables import Table
+from harness.reporting import summary
+from harness.reporting.tables import Table
 
 IMAGES_SHOWN = 10
 _ROUNDING = 1e-9

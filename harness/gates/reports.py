@@ -8,7 +8,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from harness.gates.check import Verdict
-from harness.tables import Table, as_markdown, printable
+from harness.reporting.tables import Table, as_markdown, printable
 
 
 def tally(verdicts: Sequence[Verdict]) -> str:

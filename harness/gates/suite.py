@@ -11,15 +11,15 @@ from typing import Any
 from pydantic import Field, model_validator
 
 from harness import records
+from harness.analysis.inspection import is_present
+from harness.analysis.leaderboard.runs import Run
 from harness.data import card_names, load_card, load_dataset
 from harness.errors import InputError, unknown_name
 from harness.gates.check import Limits, Verdict, check
-from harness.inspection import is_present
-from harness.leaderboard.runs import Run
+from harness.plugins.registry import choose
 from harness.records.store import slug
-from harness.registry import choose
 from harness.runner.single import run
-from harness.toml_files import StrictTable, read_tables
+from harness.support.toml_files import StrictTable, read_tables
 
 
 class _Entry(StrictTable):

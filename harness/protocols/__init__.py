@@ -9,10 +9,10 @@ from harness.boxes import DONT_CARE, Boxes, BoxesByImage
 from harness.errors import InputError, unknown_name
 from harness.geometry.overlaps import batches
 from harness.protocols import cleval, iou, tedeval
-from harness.protocols.causes import Cause, diagnose
 from harness.protocols.matches import Match, Protocol, Thresholds, Verdicts
-from harness.protocols.scoring import Outcomes, Scoring
 from harness.protocols.wolf_jolion import DETEVAL, ICDAR13, WOLF
+from harness.scoring.causes import Cause, diagnose
+from harness.scoring.scoring import Outcomes, Scoring
 
 __all__ = [
     "PROTOCOLS",
@@ -130,7 +130,7 @@ def align(truth: Mapping[str, Boxes], detections: Mapping[str, Boxes]) -> tuple[
 def _check_characters(name: str, words: Boxes, detections: Boxes) -> None:
     if not (words.quadrilateral and detections.quadrilateral):
         raise InputError(f"{name} is defined for rectangles and quadrilaterals only; score polygons with iou")
-    if not words.dont_care.all() and not set(words.texts or ()) - {"", DONT_CARE}:
+    if not words.ignore.all() and not set(words.texts or ()) - {"", DONT_CARE}:
         raise InputError(f"{name} counts characters, and this ground truth has no transcriptions")
 
 

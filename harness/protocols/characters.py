@@ -76,8 +76,8 @@ class DontCare:
     @classmethod
     def of(cls, batch: Batch) -> "DontCare":
         words, pairs = batch.words, batch.outlines
-        detected = words.dont_care & (np.bincount(pairs.word, minlength=len(words)) > 0)
-        regions, ordinary = np.flatnonzero(detected), np.flatnonzero(~words.dont_care)
+        detected = words.ignore & (np.bincount(pairs.word, minlength=len(words)) > 0)
+        regions, ordinary = np.flatnonzero(detected), np.flatnonzero(~words.ignore)
         in_regions, in_ordinary = touching(_only(batch.truth, regions), _only(batch.truth, ordinary))
         if not len(in_regions):
             return cls(words, {}, pairs)

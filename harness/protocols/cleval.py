@@ -17,10 +17,10 @@ _MOST_GUESSED_CHARACTERS = 10
 def match(batch: Batch, thresholds: Thresholds) -> Matches:
     min_fill, words = np.float32(thresholds["fill"]), batch.words
     pairs, aspects = DontCare.of(batch).overlaps, _aspects(words)
-    lengths = np.where(words.dont_care, _guess_length(np.maximum(aspects, 1 / aspects)), text_lengths(words))
+    lengths = np.where(words.ignore, _guess_length(np.maximum(aspects, 1 / aspects)), text_lengths(words))
     pair, character = held_characters(batch, pairs, lengths, aspects < _VERTICAL_ASPECT)
     held = np.bincount(pair, minlength=len(pairs.word))
-    fills, in_region = pairs.fill.astype(np.float32) >= min_fill, words.dont_care[pairs.word]
+    fills, in_region = pairs.fill.astype(np.float32) >= min_fill, words.ignore[pairs.word]
     ignored = pairs.per_detection(in_region & fills) > 0
     ignored |= _total_fill(pairs, in_region & (held > 0)) >= min_fill
 

@@ -9,7 +9,7 @@ from harness.protocols.matches import Match, Matches, Thresholds
 
 def match(batch: Batch, thresholds: Thresholds) -> Matches:
     pairs = batch.outlines
-    in_dont_care = batch.words.dont_care[pairs.word] & (pairs.fill > thresholds["dont_care"])
+    in_dont_care = batch.words.ignore[pairs.word] & (pairs.fill > thresholds["dont_care"])
     matches = Matches.none(batch, pairs.per_detection(in_dont_care) > 0, pairs, needs=(1.0, 1.0))
     passing = matches.counted() & (pairs.iou > thresholds["iou"])
     taken = pairs.unique(passing)

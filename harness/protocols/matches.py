@@ -67,7 +67,7 @@ class Matches:
 
     @classmethod
     def none(cls, batch: Batch, ignored: Flags, overlaps: Overlaps, needs: tuple[float, float]) -> "Matches":
-        words = Verdicts.unmatched(Match.MISSED, batch.words.dont_care)
+        words = Verdicts.unmatched(Match.MISSED, batch.words.ignore)
         return cls(words, Verdicts.unmatched(Match.FALSE, ignored), overlaps, needs)
 
     def counted(self) -> Flags:

@@ -26,7 +26,7 @@ def match(batch: Batch, thresholds: Thresholds) -> Matches:
     words, detections = batch.words, batch.detections
     dont_care = DontCare.of(batch)
     pairs = dont_care.overlaps
-    in_region = words.dont_care[pairs.word]
+    in_region = words.ignore[pairs.word]
     ignored = pairs.per_detection(pairs.fill * (in_region & (pairs.cover > min_cover))) >= min_fill
     ignored |= pairs.per_detection(in_region & (pairs.fill > min_fill)) > 0
 
@@ -54,7 +54,7 @@ def match(batch: Batch, thresholds: Thresholds) -> Matches:
 def _cut_detections(detections: Boxes, dont_care: DontCare) -> tuple[Overlaps, Floats]:
     """The overlaps with ordinary words and the centroids, once the regions are cut from the detections."""
     pairs, centres = dont_care.overlaps, centroids(detections)
-    in_region = dont_care.words.dont_care[pairs.word]
+    in_region = dont_care.words.ignore[pairs.word]
     cuts = pairs.where(in_region & (pairs.area > 0) & (pairs.per_detection(~in_region)[pairs.detection] > 0))
     if len(cuts.word):
         import shapely

@@ -33,8 +33,8 @@ class Rules:
         min_cover, min_fill = thresholds["cover"], thresholds["fill"]
         pairs = batch.pixels
         if not self.ignores_detections:
-            pairs = pairs.where(~batch.words.dont_care[pairs.word])
-        ignored = pairs.per_detection(batch.words.dont_care[pairs.word] & (pairs.fill > min_fill)) > 0
+            pairs = pairs.where(~batch.words.ignore[pairs.word])
+        ignored = pairs.per_detection(batch.words.ignore[pairs.word] & (pairs.fill > min_fill)) > 0
         matches = Matches.none(batch, ignored, pairs, (min_cover, min_fill))
         words, detections, counted = matches.words, matches.detections, matches.counted()
 

@@ -12,8 +12,8 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from harness.errors import InputError, unknown_name
-from harness.paths import bundled
 from harness.records.model import VERSION, RunRecord
+from harness.support.paths import bundled
 
 RESULTS = Path("results")
 

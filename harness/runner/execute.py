@@ -14,6 +14,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 from harness import records
 from harness.errors import InputError
+from harness.reporting.tables import printable
 from harness.runner.identity import without_folders
 from harness.runner.jobs import Job, Outcome
 from harness.runner.journal import Journal, writing_to
@@ -21,7 +22,6 @@ from harness.runner.plan import Plan, Request, plan
 from harness.runner.pool import Resources
 from harness.runner.result import RunResult
 from harness.runner.subjects import Selection, Subjects
-from harness.tables import printable
 
 
 def execute(

@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 
 from harness.runner.plan import Request
 from harness.runner.subjects import Selection
-from harness.toml_files import StrictTable, read_tables
+from harness.support.toml_files import StrictTable, read_tables
 
 
 class _Dataset(StrictTable):

@@ -17,7 +17,7 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from harness.api import Detector
-from harness.registry import Choice
+from harness.plugins.registry import Choice
 
 _MODEL_FILE = re.compile(
     r".+\.(pt|pth|ckpt|onnx|safetensors|np[yz]|pkl|joblib|h5|keras|pb|tflite|pdi?params|bin|ya?ml)"

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from harness.api import Case, Detector
 from harness.boxes import Boxes
-from harness.registry import load_detector, load_task
+from harness.plugins.registry import load_detector, load_task
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from harness.plugins.registry import choose, needing_extras
 from harness.records import DetectorInfo, current_environment
-from harness.registry import choose, needing_extras
+from harness.reporting.tables import printable
 from harness.runner.identity import digest, digests, plain, without_folders
 from harness.runner.jobs import Recipe
 from harness.runner.subjects import Selection, Subjects
-from harness.tables import printable
 
 
 @dataclass(frozen=True)

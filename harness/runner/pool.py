@@ -12,9 +12,9 @@ from itertools import islice
 from typing import TypeVar
 
 from harness.errors import InputError
+from harness.plugins.registry import needing_extras
 from harness.records import Environment
 from harness.records.environment import current_environment, usable_cores
-from harness.registry import needing_extras
 from harness.runner.jobs import Job, Outcome
 from harness.runner.sandbox import Terms, dismiss, work
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from harness import summary
 from harness.protocols import Scoring
 from harness.records import RunRecord
-from harness.tables import out_of, printable
+from harness.reporting import summary
+from harness.reporting.tables import out_of, printable
 
 _FAILURES_SHOWN = 5
 

@@ -17,9 +17,9 @@ from harness.api import Case
 from harness.boxes import Boxes, BoxesByImage
 from harness.data import card_names, contamination, load_dataset
 from harness.errors import InputError, unknown_name
+from harness.plugins.registry import load_task, needing_extras, task_names
 from harness.protocols import Scoring, default_protocols, resolve_thresholds, score
 from harness.records import Classification, DatasetInfo, Scores, StoredDetections
-from harness.registry import load_task, needing_extras, task_names
 from harness.runner.identity import files_digest, source_files
 from harness.runner.jobs import Outcome, Photo
 

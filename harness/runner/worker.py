@@ -21,13 +21,13 @@ from typing import IO, Any
 import numpy as np
 
 from harness.api import Case, Detector, Image, Task
-from harness.arrays import read_arrays
 from harness.errors import InputError
-from harness.images import decode_image
-from harness.registry import choose, load_task, needing_extras
+from harness.formats.arrays import read_arrays
+from harness.plugins.registry import choose, load_task, needing_extras
 from harness.runner.identity import digests
 from harness.runner.jobs import Job, Outcome, Photo, Recipe
 from harness.sharing import shared, sharing
+from harness.support.images import decode_image
 
 READY = "ready"
 

@@ -10,7 +10,7 @@ from PIL import Image
 
 from harness.data import card_names, contamination, load_card, load_dataset, locate, locate_file
 from harness.errors import InputError
-from harness.paths import bundled
+from harness.support.paths import bundled
 
 W = '0,0,9,9,"word"'
 

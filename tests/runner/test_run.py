@@ -9,8 +9,8 @@ from PIL import Image, ImageColor
 import harness
 from harness import records
 from harness.errors import InputError
-from harness.overlays import COLOURS, overlay_paths
 from harness.protocols import Match
+from harness.reporting.overlays import COLOURS, overlay_paths
 from harness.runner.subjects import Images
 
 

@@ -6,7 +6,7 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
-from harness.paths import offline
+from harness.support.paths import offline
 
 PRETRAINED = "timm/resnet18.a1_in1k"
 LEAST_CONTRAST = 12.0

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from torch.utils.data import IterableDataset, get_worker_info
 
+from detectors.common.labelled import LabelledImage
 from detectors.common.lines.strips import STRIP_HEIGHT, TEXT_HEIGHT
-from detectors.common.photo import Photo
 from detectors.common.pyramid import Pyramid
 from detectors.common.rectangles import FAR_EDGES
 from detectors.common.synthetic import scene
@@ -30,7 +30,7 @@ Aim = tuple[NDArray[np.float64], float]
 class Source:
     """A photo, ready to have strips cut from it."""
 
-    def __init__(self, photo: Photo) -> None:
+    def __init__(self, photo: LabelledImage) -> None:
         self.name, self.complete, self.fold = photo.source, photo.complete, photo.fold
         self.pyramid = Pyramid(photo.image)
         self.pyramid.level(5)  # Before workers fork, so that they share it.

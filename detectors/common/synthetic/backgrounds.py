@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from detectors.common.photo import Photo
+from detectors.common.labelled import LabelledImage
 from detectors.common.synthetic.shapes import draw_pictogram
 from harness.api import Image
 
@@ -72,7 +72,7 @@ def _draw_grid(random: np.random.Generator, image: Image) -> None:
 
 
 @cache
-def _backdrop(index: int) -> Photo:
+def _backdrop(index: int) -> LabelledImage:
     # Imported here so that drawn scenes need no data set.
     from detectors.common.training.photos import msra_files, msra_photo
 
@@ -80,7 +80,7 @@ def _backdrop(index: int) -> Photo:
     return msra_photo(files[index % len(files)])
 
 
-def load_backdrops() -> list[Photo]:
+def load_backdrops() -> list[LabelledImage]:
     """Call this before forking workers, and they share one decoded copy."""
     with ThreadPoolExecutor() as pool:
         return list(pool.map(_backdrop, range(PHOTOS_AT_HAND)))

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from detectors.common.photo import Rectangles
+from detectors.common.labelled import Rectangles
 from detectors.common.synthetic.fonts import Glyph, choose_font, glyph
 from detectors.common.synthetic.shapes import draw_pictogram
 from detectors.common.synthetic.wording import line_of_words

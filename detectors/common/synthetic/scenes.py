@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from detectors.common.photo import Photo, Rectangles, no_rectangles
+from detectors.common.labelled import LabelledImage, Rectangles, no_rectangles
 from detectors.common.synthetic.backgrounds import drawn_background, real_background
 from detectors.common.synthetic.camera import behind_bars, behind_glass, photograph
 from detectors.common.synthetic.lettering import Block, set_block
@@ -29,14 +29,14 @@ class _Placed:
     letters: Rectangles
 
 
-def scene(seed: int, real_backgrounds: bool = True) -> Photo:
+def scene(seed: int, real_backgrounds: bool = True) -> LabelledImage:
     """A training scene. Real backgrounds need MSRA-TD500's training set."""
     random = np.random.default_rng([TRAINING, seed])
     background = real_background if real_backgrounds and random.random() < 0.75 else drawn_background
     return _compose(random, str(seed), background, plain_share=0)[0]
 
 
-def demo_scene(seed: int) -> tuple[Photo, list[str]]:
+def demo_scene(seed: int) -> tuple[LabelledImage, list[str]]:
     """A scene with nothing from any photo in it, and the text of its words."""
     random = np.random.default_rng([DEMO, seed])
     return _compose(random, str(seed), drawn_background, plain_share=0.7)
@@ -44,7 +44,7 @@ def demo_scene(seed: int) -> tuple[Photo, list[str]]:
 
 def _compose(
     random: np.random.Generator, name: str, background: Background, plain_share: float
-) -> tuple[Photo, list[str]]:
+) -> tuple[LabelledImage, list[str]]:
     image = background(random, HEIGHT, WIDTH)
     placed: list[_Placed] = []
     sizes = (24 if plain_share else 19) * np.exp(random.exponential(0.5, random.integers(6, 12)).clip(0, 2.1))
@@ -65,7 +65,7 @@ def _compose(
             if obstacle < 0.07
             else behind_glass(random, image, background(random, HEIGHT, WIDTH))
         )
-    photo = Photo(name, "synthetic", photograph(random, image, blur), words, letters)
+    photo = LabelledImage(name, "synthetic", photograph(random, image, blur), words, letters)
     return photo, [text for block in placed for text in block.texts]
 
 

@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from detectors.common.photo import Photo, Rectangles, no_rectangles
+from detectors.common.labelled import LabelledImage, Rectangles, no_rectangles
 from harness.boxes import Boxes
 from harness.data import load_dataset, locate
 from harness.errors import unknown_name
-from harness.images import read_image
+from harness.support.images import read_image
 
 FOLDS = 5
 NO_FOLD = -1
@@ -23,7 +23,7 @@ SOURCES = ("icdar13", "svt", "msra_td500")
 LEVEL_ENOUGH = 0.1  # radians
 
 
-def real_photos(source: str) -> Iterator[Photo]:
+def real_photos(source: str) -> Iterator[LabelledImage]:
     """The training split of a source, decoded one photo at a time."""
     if source not in SOURCES:
         raise unknown_name("training source", source, SOURCES)
@@ -32,13 +32,13 @@ def real_photos(source: str) -> Iterator[Photo]:
         return
     for sample in load_dataset(source, "train").samples:
         boxes = sample.words.bounds.astype(np.float32)
-        yield Photo(
+        yield LabelledImage(
             sample.id,
             source,
             sample.load_image(),
-            words=boxes[~sample.words.dont_care],
+            words=boxes[~sample.words.ignore],
             letters=letter_boxes(sample.id) if source == "icdar13" else no_rectangles(),
-            unsure=boxes[sample.words.dont_care],
+            unsure=boxes[sample.words.ignore],
             complete=source != "svt",  # SVT labels only the words of its lexicon
             fold=fold_of(sample.id, source),
         )
@@ -84,7 +84,7 @@ def msra_files() -> list[Path]:
     return sorted(locate("msra_td500").glob("**/train/*.JPG"))
 
 
-def msra_photo(path: Path) -> Photo:
+def msra_photo(path: Path) -> LabelledImage:
     """Each label is an index, a difficulty flag, an upright box and its turn about its centre."""
     rows = np.array(path.with_suffix(".gt").read_text().split(), np.float32).reshape(-1, 7)
     difficult, left, top, width, height, turn = rows[:, 1:].T
@@ -96,6 +96,6 @@ def msra_photo(path: Path) -> Photo:
     boxes = Boxes.from_polygons(np.stack([points.real, points.imag], -1)).bounds.astype(np.float32)
     rise = np.abs(np.sin(turn)) * width
     level = (difficult == 0) & (np.abs(turn) < LEVEL_ENOUGH) & (rise < height / 2) & (width > height)
-    return Photo(
+    return LabelledImage(
         path.stem, "msra_td500", read_image(path), no_rectangles(), lines=boxes[level], unsure=boxes[~level]
     )

@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 
 from detectors.common import rectangles
 from detectors.common.columns import Columns
-from detectors.common.components import Components
-from detectors.common.photo import Photo
+from detectors.common.labelled import LabelledImage
 from detectors.common.training.photos import NO_FOLD
 from detectors.common.view import View
 from detectors.common.weights import find_weights
+from detectors.components.table import Components
 from detectors.context_crf.candidates import find_candidates
 from detectors.context_crf.classifier import scheme_context
 from detectors.context_crf.context import mean_context, scene_context, scene_weights
@@ -30,7 +30,7 @@ TEXT, BACKGROUND, UNKNOWN = 1, 0, -1
 PATCHES_A_PHOTO = 500
 """The most of each class that one photo's candidates give."""
 
-Surveyed = tuple[Photo, View, Components]
+Surveyed = tuple[LabelledImage, View, Components]
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +55,7 @@ class Cutting:
     is_text: NDArray[np.bool_]
 
     @classmethod
-    def of(cls, photo: Photo, view: View, text: Floats, background: Floats) -> Cutting:
+    def of(cls, photo: LabelledImage, view: View, text: Floats, background: Floats) -> Cutting:
         windows = np.concatenate([text, background])
         patches, is_text = cut_patches(view, windows), np.arange(len(windows)) < len(text)
         return cls(
@@ -85,7 +85,7 @@ def fresh_or_found(name: Path, folder: Path | None) -> Path:
     return folder / name if folder and (folder / name).is_file() else find_weights(name)
 
 
-def surveyed(photos: Iterable[Photo], settings: ContextCrfSettings) -> Iterator[Surveyed]:
+def surveyed(photos: Iterable[LabelledImage], settings: ContextCrfSettings) -> Iterator[Surveyed]:
     """Each photo reduced to its view, so that hundreds fit in memory, with its candidates.
 
     Contrast is not lifted: a lifted view is meant to look like these.
@@ -99,7 +99,7 @@ def surveyed(photos: Iterable[Photo], settings: ContextCrfSettings) -> Iterator[
         yield replace(photo, image=view.image, **boxes), view, find_candidates(view, settings)
 
 
-def cut(photo: Photo, view: View, found: Components) -> Cutting:
+def cut(photo: LabelledImage, view: View, found: Components) -> Cutting:
     """The labelled letters, the candidates on text, and those on background."""
     random = np.random.default_rng(0)
     text, background = (
@@ -108,7 +108,7 @@ def cut(photo: Photo, view: View, found: Components) -> Cutting:
     return Cutting.of(photo, view, np.concatenate([extended(photo.letters), text]), background)
 
 
-def label_boxes(photo: Photo, boxes: NDArray) -> NDArray[np.int_]:
+def label_boxes(photo: LabelledImage, boxes: NDArray) -> NDArray[np.int_]:
     """TEXT for a letter or a run of letters, BACKGROUND for what lies off all text, or else UNKNOWN."""
     labels = np.full(len(boxes), UNKNOWN)
     if photo.complete:
@@ -132,7 +132,7 @@ def label_boxes(photo: Photo, boxes: NDArray) -> NDArray[np.int_]:
     return labels
 
 
-def candidate_windows(photo: Photo, boxes: NDArray) -> tuple[Floats, Floats]:
+def candidate_windows(photo: LabelledImage, boxes: NDArray) -> tuple[Floats, Floats]:
     """The candidates' windows that show text, and those that show background."""
     windows, owners = patch_windows(boxes)
     labels = label_boxes(photo, boxes)[owners]

@@ -9,7 +9,7 @@ from sklearn.cluster import KMeans
 from torch import Tensor, nn
 from torch.nn import functional
 
-from detectors.common.screen import LUMA
+from detectors.components.screen import LUMA
 from detectors.context_crf.context import SCENE_CLASSES
 from detectors.context_crf.patches import PATCH
 from harness.api import Image

@@ -10,12 +10,12 @@ from pathlib import Path
 
 import numpy as np
 
-from detectors.common import screen
 from detectors.common.inference import predict
 from detectors.common.synthetic import scene
 from detectors.common.training.photos import FOLDS, NO_FOLD, SOURCES, real_photos, require_sources
-from detectors.common.training.screen import train_screen
 from detectors.common.weights import weights_name
+from detectors.components import screen
+from detectors.components.screen_training import train_screen
 from detectors.context_crf.classifier import FAKE_CONTEXT, classifier_stem
 from detectors.context_crf.context import STREAMER_FOLDS, scene_weights
 from detectors.context_crf.settings import DEFAULT_SETTINGS, PAPER_SETTINGS, ContextCrfSettings

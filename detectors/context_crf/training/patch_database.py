@@ -21,7 +21,7 @@ from detectors.context_crf.patches import extended
 from detectors.context_crf.settings import PAPER_SETTINGS, ContextCrfSettings
 from detectors.context_crf.training.examples import Cutting, Examples, candidate_windows, surveyed
 from harness.data import load_dataset
-from harness.paths import cache_folder, data_folder
+from harness.support.paths import cache_folder, data_folder
 
 TEXT_SHARE, TRAINING_SHARE = 0.35, 0.63
 VERSION = 1

@@ -17,7 +17,7 @@ from detectors.context_crf.context import SCENE_CLASSES, STREAMER_FOLDS
 from detectors.context_crf.textons import scene_view
 from harness.api import Image
 from harness.data import Sample, load_dataset, locate
-from harness.images import read_image
+from harness.support.images import read_image
 
 Mask = NDArray[np.uint8]
 

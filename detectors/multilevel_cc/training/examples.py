@@ -11,15 +11,16 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from detectors.common import rectangles, screen
+from detectors.common import rectangles
 from detectors.common.columns import Columns
-from detectors.common.photo import Photo
+from detectors.common.labelled import LabelledImage
 from detectors.common.rectangles import heights
 from detectors.common.synthetic import scene
 from detectors.common.synthetic.backgrounds import load_backdrops
 from detectors.common.training.photos import NO_FOLD, SOURCES, real_photos
-from detectors.common.truth import owning_words
 from detectors.common.view import View, rescale, resize
+from detectors.components import screen
+from detectors.components.truth import owning_words
 from detectors.multilevel_cc.candidates import find_components
 from detectors.multilevel_cc.classifier import paper_crops, strip_crops
 from detectors.multilevel_cc.labels import is_text
@@ -75,7 +76,7 @@ def strip_examples(settings: MultilevelSettings) -> StripExamples:
         return StripExamples.concatenate(real + scenes.get())
 
 
-def _real_photos() -> Iterator[Photo]:
+def _real_photos() -> Iterator[LabelledImage]:
     for source in SOURCES:
         yield from real_photos(source)
 
@@ -84,7 +85,7 @@ def _of_scene(settings: MultilevelSettings, number: int) -> StripExamples:
     return _of_photo(settings, scene(number), 1.0, SCENE_QUOTA, np.random.default_rng(number))
 
 
-def _of_real_photo(settings: MultilevelSettings, numbered: tuple[int, Photo]) -> StripExamples:
+def _of_real_photo(settings: MultilevelSettings, numbered: tuple[int, LabelledImage]) -> StripExamples:
     number, photo = numbered
     random = np.random.default_rng([settings.seed, number])
     scales = [random.uniform(*sides) / max(photo.image.shape) for sides in REAL_SIDES]
@@ -95,7 +96,7 @@ def _of_real_photo(settings: MultilevelSettings, numbered: tuple[int, Photo]) ->
 
 def _of_photo(
     settings: MultilevelSettings,
-    photo: Photo,
+    photo: LabelledImage,
     scale: float,
     quota: tuple[int, int],
     random: np.random.Generator,

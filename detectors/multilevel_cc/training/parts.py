@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from detectors.common.training.photos import FOLDS
-from detectors.common.training.screen import train_screen
+from detectors.components.screen_training import train_screen
 from detectors.multilevel_cc.detector import MultilevelCc
 from detectors.multilevel_cc.training.examples import paper_examples, strip_examples
 from detectors.multilevel_cc.training.paper import train_paper_network

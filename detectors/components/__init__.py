@@ -1,0 +1,1 @@
+"""What the two connected-component methods share."""

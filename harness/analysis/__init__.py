@@ -1,0 +1,1 @@
+"""What follows from run records: boards, comparisons, ablations, inspection and diagnosis."""

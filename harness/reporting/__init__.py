@@ -1,0 +1,1 @@
+"""Tables, summaries and overlays, with all escaping."""

@@ -1,0 +1,1 @@
+"""Applies protocols to images."""

@@ -1,0 +1,1 @@
+"""Paths, limits, TOML files and images."""
