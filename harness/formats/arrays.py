@@ -9,6 +9,7 @@ import numpy as np
 
 from harness.boxes import DONT_CARE, Boxes, BoxesByImage, Floats, offsets
 from harness.errors import InputError, unknown_name
+from harness.formats.options import DEFAULT_OPTIONS, ReadOptions
 from harness.formats.parsed import ParsedBoxes, Role, too_many_boxes
 from harness.formats.repairs import repaired
 from harness.support import limits
@@ -49,8 +50,14 @@ def _unpadded(image: Any) -> Any:
     return rows
 
 
-def read_arrays(images: Mapping[str, Any], role: Role, box_format: str = "xyxy") -> ParsedBoxes:
+def read_arrays(
+    images: Mapping[str, Any],
+    role: Role,
+    options: ReadOptions | str = DEFAULT_OPTIONS,
+    truth: ParsedBoxes | None = None,
+) -> ParsedBoxes:
     """Checks and repairs the boxes as the file readers do, and copies them."""
+    box_format = options if isinstance(options, str) else options.format or "xyxy"
     if box_format not in BOX_FORMATS:
         raise unknown_name("box format", box_format, BOX_FORMATS)
     parts = {}

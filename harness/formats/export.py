@@ -1,4 +1,4 @@
-"""Writes zips that the Robust ParsedBoxes Competition's scripts and server accept."""
+"""Writes zips that the Robust Reading Competition's scripts and server accept."""
 
 import io
 import zipfile

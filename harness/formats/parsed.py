@@ -6,6 +6,7 @@ from typing import Literal
 
 from harness.boxes import Boxes, BoxesByImage, Floats, Indices, offsets
 from harness.errors import InputError
+from harness.formats.options import Size
 from harness.formats.repairs import Place, repaired
 from harness.support import limits
 
@@ -26,6 +27,14 @@ class ParsedBoxes:
     """The ids are COCO `image_id`s, not names."""
     misnamed: bool = False
     """The files are named as the other side's are: `res_*` for ground truth, or `gt_*` for detections."""
+    sizes: Mapping[str, Size] = field(default_factory=dict)
+    """Of the images whose size the files state."""
+    upright: bool = False
+    """The tool that writes this format always turns a photo as its EXIF orientation says."""
+    not_utf8: Sequence[str] = ()
+    """The files that are not UTF-8. Their boxes are right, but their texts are not."""
+    tags: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """Of the images that have any."""
 
 
 def assemble(

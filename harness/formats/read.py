@@ -11,6 +11,7 @@ from harness.formats.coco import read_coco
 from harness.formats.entries import Entries, parse_json
 from harness.formats.files import Source
 from harness.formats.names import base_name, id_of_label_file, match_names, refuse_repeats, some
+from harness.formats.options import ReadOptions
 from harness.formats.paddle import looks_like_paddle, read_paddle
 from harness.formats.parsed import ParsedBoxes, Role
 from harness.formats.tagset import read_tagset
@@ -44,10 +45,12 @@ _NOT_LABELS = {"readme", "licence", "license", "notes", "classes", "requirements
 _BOX = re.compile(rb"\W{0,9}(?:[-.0-9]+[,; \t]+){3}[-.0-9]")
 
 
-def read_boxes(path: str | Path | Source, role: Role, format: str | None = None) -> ParsedBoxes:
+def read_boxes(
+    path: str | Path | Source, role: Role, options: ReadOptions | str | None = None
+) -> ParsedBoxes:
     """Read a folder, a zip or one file. `format` is one of FORMATS; without it the files decide."""
     source = path if isinstance(path, Source) else Source(Path(path).expanduser())
-    format = _known_format(format)
+    format = _known_format(options.format if isinstance(options, ReadOptions) else options)
     names = _label_files(source, role, format)
     reading = _read(source, names, role, format)
     if role == "truth" and not len(reading.boxes):
@@ -56,9 +59,11 @@ def read_boxes(path: str | Path | Source, role: Role, format: str | None = None)
     return replace(reading, misnamed=all(base_name(name).startswith(_PREFIXES[other]) for name in names))
 
 
-def read_detections(path: str | Path, truth: ParsedBoxes, format: str | None = None) -> ParsedBoxes:
+def read_detections(
+    path: str | Path, truth: ParsedBoxes, options: ReadOptions | str | None = None
+) -> ParsedBoxes:
     """Detections under the ground truth's image names, with a note if some images have no results."""
-    reading = read_boxes(path, "detections", format)
+    reading = read_boxes(path, "detections", options)
     if truth.misnamed and reading.misnamed:
         raise InputError(
             f"{path} holds gt_* files and the ground truth res_* files: the two sides are swapped"
