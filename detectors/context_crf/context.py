@@ -9,9 +9,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 from onnxruntime import InferenceSession
-from pydensecrf.densecrf import DenseCRF2D
 
 from detectors.common.weights import load_network, weights_name
+from detectors.context_crf.crf import Nodes, crf_labels
 from detectors.context_crf.textons import Floats32, cell_features, scene_view
 from harness.api import Image
 from harness.sharing import shared
@@ -44,28 +44,21 @@ def scene_weights(streamer: bool, fold: int | None) -> Path:
     return weights_name("context_crf", "scene" if streamer else "scene-no_streamer", ".onnx", fold=unseen)
 
 
-def scene_context(image: Image, model: Path, crf: bool) -> Floats32:
-    """Height x width x class, at the size of `scene_view`."""
+def scene_context(image: Image, model: Path, crf: Nodes | None) -> Floats32:
+    """Height x width x class, at the size of `scene_view`; refined by a CRF on these nodes, if any."""
     view = shared("scene view", lambda: scene_view(image))
     boosted = shared(("boosted scene", model), lambda: boosted_probabilities(view, model))
-    if not crf:
+    if crf is None:
         return boosted
-    return shared(("refined scene", model), lambda: update_context(boosted, crf_labels(view, boosted)))
+    return shared(
+        ("refined scene", model, crf), lambda: update_context(boosted, crf_labels(view, boosted, crf))
+    )
 
 
 def boosted_probabilities(view: Image, model: Path) -> Floats32:
     features = cell_features(view, *_textons(model))
     [cells] = _trees(model).run(["probabilities"], {"features": features.reshape(-1, features.shape[-1])})
     return cv2.resize(cells.reshape(*features.shape[:2], -1), view.shape[1::-1])
-
-
-def crf_labels(view: Image, probabilities: Floats32) -> NDArray[np.intp]:
-    height, width, classes = probabilities.shape
-    field = DenseCRF2D(width, height, classes)
-    field.setUnaryEnergy(np.ascontiguousarray(-np.log(probabilities.reshape(-1, classes).T + 1e-6)))
-    field.addPairwiseGaussian(sxy=2, compat=3)
-    field.addPairwiseBilateral(sxy=60, srgb=20, rgbim=view, compat=8)
-    return np.argmax(np.asarray(field.inference(5)), axis=0).reshape(height, width)
 
 
 def update_context(probabilities: Floats32, labels: NDArray[np.intp]) -> Floats32:

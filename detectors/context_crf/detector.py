@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property, partial
+from importlib import import_module
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
@@ -43,6 +44,11 @@ class ContextCrf(Pipeline[ContextCrfSettings]):
     package = "context_crf"
     settings_type = ContextCrfSettings
     variants = VARIANTS
+
+    def __init__(self, settings: ContextCrfSettings) -> None:
+        super().__init__(settings)
+        if settings.refinement == "pixels" and settings.scheme not in FAKE_CONTEXT:
+            import_module("pydensecrf")  # Its absence should stop the run, not fail every image.
 
     def view(self, image: Image) -> View:
         side, gain = self.settings.longest_side, self.settings.max_gain
@@ -98,7 +104,7 @@ class ContextCrf(Pipeline[ContextCrfSettings]):
 
     def context(self, view: View) -> Floats32:
         if view not in self._contexts:
-            self._contexts[view] = scene_context(view.photo, self.scene_model, self.settings.crf)
+            self._contexts[view] = scene_context(view.photo, self.scene_model, self.settings.refinement)
         return self._contexts[view]
 
     def context_in(self, view: View, boxes: NDArray) -> Floats32:

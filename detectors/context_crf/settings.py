@@ -5,12 +5,14 @@ from typing import Literal
 from pydantic import Field
 
 from detectors.components.pipeline import PipelineSettings
+from detectors.context_crf.crf import Nodes
 from harness.api import Variant
 
 
 class ContextCrfSettings(PipelineSettings):
     scheme: int = Field(2, ge=1, le=4, description="1: no context; 2: in CNN and SVM; 3: in SVM; 4: fake.")
     crf: bool = Field(True, description="Refine the context with the fully connected CRF.")
+    crf_nodes: Nodes = Field("cells", description="The CRF's nodes; `pixels` needs the `densecrf` extra.")
     streamer: bool = Field(True, description="Count text streamers among the scene classes.")
     max_gain: float = Field(3.0, ge=1, le=16, description="Raise faint contrast by up to this factor first.")
     colour: bool = Field(True, description="Find MSERs on a and b as well as on grey.")
@@ -30,11 +32,18 @@ class ContextCrfSettings(PipelineSettings):
         return self.longest_side, self.max_gain
 
     @property
+    def refinement(self) -> Nodes | None:
+        """The CRF's nodes, or None without a CRF."""
+        return self.crf_nodes if self.crf else None
+
+    @property
     def screened(self) -> bool:
         return self.screen > 0 and not self.integrate
 
 
 PAPER = {
+    "crf_nodes": "pixels",
+    "longest_side": 1024,
     "max_gain": 1.0,
     "text_threshold": 0.5,
     "colour_reduction": 2,

@@ -87,7 +87,7 @@ class Scenes(Task):
     def confusion(self, detector: Detector[Any], case: Case) -> NDArray[np.int64]:
         assert isinstance(detector, ContextCrf)
         view, mask = shared(("labelled scene", case.id), self.scenes[case.id].load)
-        labels = scene_context(view, detector.scene_model, detector.settings.crf).argmax(-1)
+        labels = scene_context(view, detector.scene_model, detector.settings.refinement).argmax(-1)
         return _counts(mask[mask != UNLABELLED], labels[mask != UNLABELLED], len(self.classes))
 
 

@@ -68,7 +68,9 @@ class Cutting:
         def real() -> Floats32:
             unseen = self.fold if self.source == "icdar13" else settings.fold
             model = fresh_or_found(scene_weights(settings.streamer, unseen), folder)
-            return mean_context(scene_context(self.scene, model, settings.crf), self.windows, self.shape)
+            return mean_context(
+                scene_context(self.scene, model, settings.refinement), self.windows, self.shape
+            )
 
         count = len(self.windows)
         return Examples(

@@ -8,15 +8,17 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from detectors.common.weights import find_weights
 from detectors.context_crf.context import (
     SCENE_CLASSES,
-    crf_labels,
+    boosted_probabilities,
     mean_context,
     scene_context,
     scene_weights,
     update_context,
 )
+from detectors.context_crf.crf import crf_labels
 from detectors.context_crf.textons import filter_responses, scene_view
 from detectors.context_crf.training.scene_data import UNLABELLED, streamer_mask
 from detectors.context_crf.training.scene_model import scene_graph
+from harness.data import load_dataset
 
 
 def landscape():
@@ -30,13 +32,13 @@ def test_the_bank_has_17_filters():
 
 
 def test_the_shipped_model_sees_sky_over_grass():
-    context = scene_context(landscape(), find_weights(scene_weights(True, None)), crf=True)
+    context = scene_context(landscape(), find_weights(scene_weights(True, None)), crf="cells")
     np.testing.assert_allclose(context.sum(-1), 1, atol=1e-3)
     assert [SCENE_CLASSES[context[row, 80].argmax()] for row in (15, 105)] == ["sky", "grass"]
 
 
 def test_the_control_model_never_sees_a_streamer():
-    context = scene_context(landscape(), find_weights(scene_weights(False, None)), crf=True)
+    context = scene_context(landscape(), find_weights(scene_weights(False, None)), crf="cells")
     assert not context[..., SCENE_CLASSES.index("text streamer")].any()
 
 
@@ -46,14 +48,27 @@ def test_a_relabelled_pixel_gets_four_fifths_and_the_rest_keep_their_proportions
     np.testing.assert_allclose(after, [[[0.6, 0.3, 0.1], [0.125, 0.8, 0.075]]], rtol=1e-5)
 
 
-def test_the_crf_removes_a_speck_and_keeps_a_colour_edge():
+@pytest.mark.parametrize("nodes", ["pixels", "cells"])
+def test_the_crf_removes_a_speck_and_keeps_a_colour_edge(nodes):
     view = np.zeros((40, 40, 3), np.uint8)
     view[:, 20:] = 255
     truth = (view[..., 0] > 0).astype(int)
     guess = truth.copy()
-    guess[10:13, 5:8] = 1
+    guess[8:12, 4:8] = 1
     probabilities = np.array([[0.7, 0.3], [0.3, 0.7]], np.float32)[guess]
-    np.testing.assert_array_equal(crf_labels(view, probabilities), truth)
+    np.testing.assert_array_equal(crf_labels(view, probabilities, nodes), truth)
+
+
+def test_mean_field_on_cells_agrees_with_pydensecrf_on_pixels():
+    model = find_weights(scene_weights(True, None))
+    views = [scene_view(sample.load_image()) for sample in load_dataset("demo").samples[:8]]
+    boosted = [boosted_probabilities(view, model) for view in views]
+    on_cells, on_pixels = (
+        np.array([crf_labels(view, each, nodes) for view, each in zip(views, boosted, strict=True)])
+        for nodes in ("cells", "pixels")
+    )
+    assert (on_cells == on_pixels).mean() > 0.9
+    assert (np.argmax(boosted, -1) == on_pixels).mean() < 0.8  # So the agreement is the CRF's doing.
 
 
 @settings(derandomize=True, max_examples=30, deadline=None)

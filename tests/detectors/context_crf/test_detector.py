@@ -1,3 +1,5 @@
+import sys
+
 import cv2
 import numpy as np
 import pytest
@@ -31,6 +33,14 @@ def test_every_variant_finds_the_words_of_a_sign(name, sign):
     found = load_detector(name, {}).detect(image)
     assert len(found) == 2
     assert (rectangles.best_iou(words, found.bounds) > 0.6).all()
+
+
+def test_only_the_papers_variants_need_pydensecrf(sign, monkeypatch):
+    for module in ("pydensecrf", "pydensecrf.densecrf"):
+        monkeypatch.setitem(sys.modules, module, None)
+    assert len(load_detector("context_crf", {}).detect(sign[0])) == 2
+    with pytest.raises(InputError, match="needs pydensecrf"):
+        load_detector("context_crf:paper", {})
 
 
 def test_shared_stages_change_no_result(sign):
