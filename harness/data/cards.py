@@ -32,8 +32,8 @@ class Archive:
     url: str = ""
     checksum: str = ""
     """`md5:...` or `sha256:...`."""
-    holds: str = ""
-    """Its top folder, if the splits' paths start with one."""
+    holds: Sequence[str] = ()
+    """Its top folders, if the splits' paths start with them."""
 
 
 @dataclass(frozen=True)

@@ -45,15 +45,19 @@ def parts(card: Card) -> list[str]:
 
 def archive_of(card: Card, part: str) -> Archive | None:
     top = part.partition("/")[0]
-    return next((entry for entry in card.archives if top in (entry.holds, entry.name[:-4])), None)
+    return next((entry for entry in card.archives if top in (*entry.holds, entry.name[:-4])), None)
 
 
 def find(card: Card, part: str) -> Source | None:
     archive = archive_of(card, part)
     for folder in folders(card):
-        path = folder / part
-        if path.is_file() or (path.is_dir() and any(not p.name.startswith(".") for p in path.iterdir())):
-            return Source(path)
+        unpacked = [folder / part]
+        if archive and archive.holds:
+            # Many programs unpack a zip into a new folder of its name.
+            unpacked.append(folder / archive.name.removesuffix(".zip") / part)
+        for path in unpacked:
+            if path.is_file() or (path.is_dir() and any(not p.name.startswith(".") for p in path.iterdir())):
+                return Source(path)
         if (zipped := folder / f"{part}.zip").is_file():
             return Source(zipped)
         if archive and archive.holds and (folder / archive.name).is_file():
