@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Protocol, TypeVar, runtime_checkable
+from typing import Annotated, Any, ClassVar, Generic, Protocol, TypeVar, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from harness.boxes import Boxes, Detections
 from harness.errors import unknown_name
 
 Image = NDArray[np.uint8]
 """Height x width x 3, RGB."""
+
+Device = Annotated[str, Field(pattern=r"^(cpu|cuda(:\d+)?)$", description="cpu, cuda or cuda:N.")]
+"""For a setting called `device`, which `--device` changes. Its default should be `cpu`."""
 
 
 class Settings(BaseModel):
@@ -38,23 +41,91 @@ SettingsT = TypeVar("SettingsT", bound=Settings)
 
 
 class Detector(ABC, Generic[SettingsT]):
+    """A typed configuration, and a way from an image to its detections.
+
+    >>> class BannerSettings(Settings):
+    ...     height: int = 40
+    >>> class Banner(Detector[BannerSettings]):
+    ...     settings_type = BannerSettings
+    ...     variants = {"tall": Variant("Twice the height", {"height": 80})}
+    ...
+    ...     def detect(self, image):
+    ...         return Boxes.from_rectangles([[0, 0, image.shape[1] - 1, self.settings.height]])
+    >>> images = [np.zeros((100, width, 3), np.uint8) for width in (200, 300)]
+    >>> [found.bounds.tolist() for found in Banner(BannerSettings()).detect_batch(images)]
+    [[[0.0, 0.0, 199.0, 40.0]], [[0.0, 0.0, 299.0, 40.0]]]
+    """
+
     settings_type: ClassVar[type[Settings]] = Settings
     variants: ClassVar[Mapping[str, Variant]] = {}
+    defaults_for_rectangles: ClassVar[Mapping[str, Any]] = {}
+    """The settings that have another default on a data set that is labelled with upright rectangles."""
 
     def __init__(self, settings: SettingsT) -> None:
-        """Keep this cheap, and load models on first use: the runner also builds one just to describe it."""
+        """Keep this cheap, and load models later: the runner also builds one to fill in the record."""
         self.settings = settings
 
     @abstractmethod
-    def detect(self, image: Image) -> Detections: ...
+    def detect(self, image: Image) -> Detections:
+        """An `InputError` stops the run. Any other exception fails this image alone."""
+
+    def detect_batch(self, images: Sequence[Image]) -> Sequence[Detections]:
+        """One result per image. Override this to get `--batch-size` images, of any sizes, at once."""
+        return [self.detect(image) for image in images]
 
     def weight_files(self) -> Sequence[Path]:
         """The files whose hash identifies the trained model."""
         return ()
 
+    def source_files(self) -> Sequence[Path] | None:
+        """All the code and configuration that the detections depend on. A folder stands for all its files.
+
+        A sweep reuses a finished run only of a detector that declares these.
+        """
+        return None
+
     def training_sets(self) -> Sequence[str]:
         """What the weights were trained on, as `dataset:split`."""
         return ()
+
+
+@runtime_checkable
+class Preloading(Protocol):
+    def load_models(self) -> None:
+        """Load everything now. Without this method, a worker warms the detector up on its first image."""
+
+
+FunctionT = TypeVar("FunctionT", bound=Callable[..., object])
+
+
+def batched(function: FunctionT) -> FunctionT:
+    """Declares that a detector function takes a list of images, and returns one result per image.
+
+    >>> @batched
+    ... def detect(images, height=40):
+    ...     return [[[0, 0, image.shape[1] - 1, height]] for image in images]
+    >>> detect([np.zeros((100, 200, 3), np.uint8)])
+    [[[0, 0, 199, 40]]]
+    """
+    vars(function)["harness_batched"] = True
+    return function
+
+
+def depends_on(*paths: str | Path) -> Callable[[FunctionT], FunctionT]:
+    """Declares every file or folder that a detector function depends on, besides its own module.
+
+    A sweep then reuses the function's finished runs for as long as none of them changes.
+
+    >>> @depends_on("config.yaml", "best.pt", "my_package")
+    ... def detect(image):
+    ...     return []
+    """
+
+    def declare(function: FunctionT) -> FunctionT:
+        vars(function)["harness_files"] = [Path(path).expanduser() for path in paths]
+        return function
+
+    return declare
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typer import Argument
 
 from harness.data import card_names, load_card
 from harness.errors import InputError
-from harness.plugins.registry import Choice, choose, detector_names, load_task, task_names
+from harness.plugins.registry import ResolvedDetector, detector_names, load_task, resolve_detector, task_names
 from harness.protocols import PROTOCOLS
 from harness.reporting.tables import aligned
 from harness.runner.identity import plain
@@ -17,7 +17,7 @@ def command(
 ) -> None:
     """List the detectors with their variants, the data sets and the protocols."""
     if detector:
-        print(_section(f"Settings of {detector} (--set KEY=VALUE)", _settings(choose(detector))))
+        print(_section(f"Settings of {detector} (--set KEY=VALUE)", _settings(resolve_detector(detector))))
         return
     sections = {
         "Detectors (`list NAME` shows the settings)": {
@@ -35,18 +35,18 @@ def _section(title: str, rows: Mapping[str, str]) -> str:
 
 def _variants(name: str) -> dict[str, str]:
     try:
-        kind = choose(name).kind
+        kind = resolve_detector(name).kind
     except InputError as error:
         return {name: f"unavailable: {error}"}
     variants = {f"{name}:{key}": variant.description for key, variant in kind.variants.items()}
     return {name: (kind.__doc__ or "").strip().partition("\n")[0].rstrip("."), **variants}
 
 
-def _settings(choice: Choice) -> dict[str, str]:
+def _settings(resolved: ResolvedDetector) -> dict[str, str]:
     rows = {}
-    for key, field in choice.kind.settings_type.model_fields.items():
-        required = field.is_required() and key not in choice.preset
-        value = json.dumps(plain(choice.preset.get(key, field.default)))
+    for key, field in resolved.kind.settings_type.model_fields.items():
+        required = field.is_required() and key not in resolved.preset
+        value = json.dumps(plain(resolved.preset.get(key, field.default)))
         rows[f"{key} (required)" if required else f"{key} = {value}"] = field.description or ""
     return rows
 

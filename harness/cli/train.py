@@ -8,7 +8,7 @@ from harness.api import Trainable, Training
 from harness.cli import options
 from harness.cli.assignments import overrides
 from harness.errors import InputError
-from harness.plugins.registry import choose, needing_extras
+from harness.plugins.registry import needing_extras, resolve_detector
 
 
 def command(
@@ -22,13 +22,13 @@ def command(
     part: Annotated[list[str] | None, Option(help="Train only this part. May be repeated.")] = None,
 ) -> None:
     """Rebuild the weights that a detector's settings use, from the training data."""
-    choice = choose(detector)
-    if not issubclass(choice.kind, Trainable):
-        raise InputError(f"{choice.name} cannot be trained here: it has no `train` method")
-    trainee = choice.build(overrides(assignments) | ({} if seed is None else {"seed": seed}))
+    resolved = resolve_detector(detector)
+    if not issubclass(resolved.kind, Trainable):
+        raise InputError(f"{resolved.name} cannot be trained here: it has no `train` method")
+    trainee = resolved.build(overrides(assignments) | ({} if seed is None else {"seed": seed}))
     assert isinstance(trainee, Trainable)
     out.mkdir(parents=True, exist_ok=True)
-    with needing_extras(f"training {choice.name}", "train"):
+    with needing_extras(f"training {resolved.name}", "train"):
         written = trainee.train(Training(out, folds, part or ()))
     for path in written:
         print(f"wrote {path}")

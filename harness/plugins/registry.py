@@ -21,7 +21,8 @@ from harness.errors import InputError, unknown_name
 from harness.plugins.adapters import Command, function_detector
 
 _EXTRAS = {
-    "detectors": ("cv2", "onnxruntime", "pydensecrf", "scipy"),
+    "detectors": ("cv2", "onnxruntime", "scipy"),
+    "densecrf": ("pydensecrf",),
     "train": ("huggingface_hub", "onnx", "safetensors", "sklearn", "torch"),
     "dashboard": ("pandas", "streamlit"),
     "cluster": ("dask", "distributed"),
@@ -53,8 +54,8 @@ def needing_extras(user: str, extra: str | None = None) -> Iterator[None]:
 
 
 @dataclass(frozen=True)
-class Choice:
-    """A detector as the user named it."""
+class ResolvedDetector:
+    """The class and the variant that a name stands for."""
 
     name: str
     variant: str | None
@@ -85,10 +86,10 @@ class Choice:
 
 def load_detector(spec: str, overrides: Mapping[str, Any] | None = None) -> Detector[Any]:
     """`spec` is `NAME[:VARIANT]`, `MODULE:CALLABLE[:VARIANT]` or `command:PROGRAM ARGUMENT...`."""
-    return choose(spec).build(overrides or {})
+    return resolve_detector(spec).build(overrides or {})
 
 
-def choose(spec: str) -> Choice:
+def resolve_detector(spec: str) -> ResolvedDetector:
     name, _, rest = spec.partition(":")
     if name == "command":
         try:
@@ -96,7 +97,7 @@ def choose(spec: str) -> Choice:
         except ValueError as error:
             raise InputError(f"cannot split the command {rest!r}: {error}") from None
         words = [Path(word).name for word in arguments if word != "{image}"]
-        return Choice(" ".join(words), None, Command, None, {"arguments": arguments})
+        return ResolvedDetector(" ".join(words), None, Command, None, {"arguments": arguments})
     registered = entry_points(group="harness.detectors")
     if name in registered.names:
         point, variant = registered[name], rest
@@ -110,7 +111,12 @@ def choose(spec: str) -> Choice:
             raise InputError(f"{name} is a module: name the detector in it, as in {module}:detect")
         point = EntryPoint(f"{module}:{attribute}", f"{module}:{attribute}", "")
     kind = _detector_type(point)
-    return Choice(point.name, variant or None, kind, point.module, _preset(point.name, kind, variant))
+    return ResolvedDetector(
+        point.name, variant or None, kind, point.module, _preset(point.name, kind, variant)
+    )
+
+
+choose = resolve_detector
 
 
 def load_task(name: str, split: str | None = None) -> Task:

@@ -17,7 +17,7 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from harness.api import Detector
-from harness.plugins.registry import Choice
+from harness.plugins.registry import ResolvedDetector
 
 _MODEL_FILE = re.compile(
     r".+\.(pt|pth|ckpt|onnx|safetensors|np[yz]|pkl|joblib|h5|keras|pb|tflite|pdi?params|bin|ya?ml)"
@@ -53,12 +53,12 @@ def without_folders(value: Any) -> Any:
     return value
 
 
-def digests(choice: Choice, detector: Detector[Any]) -> tuple[str | None, str | None]:
+def digests(resolved: ResolvedDetector, detector: Detector[Any]) -> tuple[str | None, str | None]:
     """Of the detector's source and of its weights.
 
     A detector that declares no weights is taken to depend on the model files that its source names.
     """
-    sources, literals = source_files(choice.module) if choice.module else ([], [])
+    sources, literals = source_files(resolved.module) if resolved.module else ([], [])
     declared = list(detector.weight_files())
     weights = declared or [path for path in literals if os.path.isfile(path)]  # noqa: PTH113
     return files_digest(sources), files_digest([*weights, *_files_named(plain(dict(detector.settings)))])

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from harness.plugins.registry import choose, needing_extras
+from harness.plugins.registry import needing_extras, resolve_detector
 from harness.records import DetectorInfo, current_environment
 from harness.reporting.tables import printable
 from harness.runner.identity import digest, digests, plain, without_folders
@@ -26,7 +26,7 @@ class Request:
 
     def check(self) -> None:
         """A mistyped detector or setting is refused before any data is read or downloaded."""
-        choose(self.detector).settings(self.overrides)
+        resolve_detector(self.detector).settings(self.overrides)
 
 
 @dataclass(frozen=True)
@@ -58,18 +58,18 @@ def plan(request: Request, subjects: Subjects) -> Plan:
 
 def describe(recipe: Recipe) -> tuple[Recipe, DetectorInfo, dict[str, Any]]:
     """The recipe with its digests, the record's account of it, and its settings with their paths whole."""
-    choice = choose(recipe.spec)
-    asked = plain(dict(choice.settings(recipe.overrides)))
-    fields = choice.kind.settings_type.model_fields
-    usual = {key: choice.preset.get(key, fields[key].default) for key in recipe.overrides}
+    resolved = resolve_detector(recipe.spec)
+    asked = plain(dict(resolved.settings(recipe.overrides)))
+    fields = resolved.kind.settings_type.model_fields
+    usual = {key: resolved.preset.get(key, fields[key].default) for key in recipe.overrides}
     detector = recipe.build()
-    with needing_extras(choice.name):
-        source, weights = digests(choice, detector)
+    with needing_extras(resolved.name):
+        source, weights = digests(resolved, detector)
     settings = plain(dict(detector.settings))
     info = DetectorInfo(
-        name=choice.name,
-        variant=choice.variant,
-        base=choice.kind.variants[choice.variant].base if choice.variant else None,
+        name=resolved.name,
+        variant=resolved.variant,
+        base=resolved.kind.variants[resolved.variant].base if resolved.variant else None,
         overrides=without_folders({key: asked[key] for key in usual if asked[key] != plain(usual[key])}),
         settings=without_folders(settings),
         weights_digest=weights,

@@ -23,7 +23,7 @@ import numpy as np
 from harness.api import Case, Detector, Image, Task
 from harness.errors import InputError
 from harness.formats.arrays import read_arrays
-from harness.plugins.registry import choose, load_task, needing_extras
+from harness.plugins.registry import load_task, needing_extras, resolve_detector
 from harness.runner.identity import digests
 from harness.runner.jobs import Job, Outcome, Photo, Recipe
 from harness.sharing import shared, sharing
@@ -87,7 +87,7 @@ def _build(recipe: Recipe) -> tuple[Detector[Any], Task | None]:
         detector = recipe.build()
     except InputError as error:
         raise InputError(f"on the worker {socket.gethostname()}: {error}") from None
-    if digests(choose(recipe.spec), detector) != recipe.digests:
+    if digests(resolve_detector(recipe.spec), detector) != recipe.digests:
         raise InputError(
             f"a worker's source or weights for {recipe.spec} differ from those the run began with"
         )
