@@ -16,7 +16,7 @@ from harness.analysis.leaderboard.runs import Run
 from harness.data import card_names, load_card, load_dataset
 from harness.errors import InputError, unknown_name
 from harness.gates.check import Limits, Verdict, check
-from harness.plugins.registry import choose
+from harness.plugins.registry import resolve_detector
 from harness.records.store import slug
 from harness.runner.single import run
 from harness.support.toml_files import StrictTable, read_tables
@@ -112,7 +112,7 @@ def _gates(path: Path) -> Iterator[Gate]:
                 # A mistyped name would otherwise be skipped for ever as absent.
                 raise unknown_name("data set or folder", entry.dataset, card_names())
             for detector in entry.detectors:
-                choose(detector).settings(entry.settings)
+                resolve_detector(detector).settings(entry.settings)
                 yield Gate(detector, entry, Limits(entry.min_hmean, entry.max_drop), path.parent / "gates")
         except InputError as error:
             raise InputError(f"{path}: gate {number}: {error}") from None
