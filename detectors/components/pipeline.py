@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import ClassVar, TypeVar
@@ -16,12 +15,14 @@ from scipy.special import expit, logit
 
 from detectors.common import rectangles
 from detectors.common.lines.reader import read_lines, reader_weights
+from detectors.common.training.held_out import held_out
 from detectors.common.view import View, rounded_into
 from detectors.common.weights import find_weights, weights_name
-from detectors.components.table import Components
+from detectors.components.probes import probe
+from detectors.components.table import Components, Groups
 from detectors.components.truth import owning_words
 from harness.api import Detector, HeldOut, Image, Probe, Settings, Stage
-from harness.boxes import Boxes, Detections, Floats
+from harness.boxes import Boxes, Detections, Flags
 
 WIDEST_MARGIN = 0.2
 """In a word's heights."""
@@ -42,16 +43,6 @@ class PipelineSettings(Settings):
 
 
 PipelineSettingsT = TypeVar("PipelineSettingsT", bound=PipelineSettings)
-
-
-@dataclass(frozen=True, eq=False)
-class Groups:
-    """Lines or words in a view's pixels; a higher score is likelier to be text."""
-
-    boxes: Floats
-    scores: Floats
-    members: NDArray[np.intp] | None = None
-    """For a method whose `words` needs it: each scored component's group, or -1."""
 
 
 class Pipeline(Detector[PipelineSettingsT]):
@@ -89,8 +80,11 @@ class Pipeline(Detector[PipelineSettingsT]):
     def view(self, image: Image) -> View:
         return View(image, self.settings.longest_side)
 
+    def is_accepted(self, scored: Components) -> Flags:
+        return scored.scores > self.settings.text_threshold
+
     def accepted(self, scored: Components) -> Components:
-        return scored[scored.scores > self.settings.text_threshold]
+        return scored[self.is_accepted(scored)]
 
     def finish(self, view: View, scored: Components, groups: Groups) -> Detections:
         if self.settings.read_lines:
@@ -131,13 +125,9 @@ class Pipeline(Detector[PipelineSettingsT]):
         ]
 
     def held_out(self, dataset: str, scale: float) -> Iterator[HeldOut]:
-        from detectors.components.probes import held_out
-
         return held_out(dataset, scale)
 
     def probe(self, case: HeldOut) -> Sequence[Probe]:
-        from detectors.components.probes import probe
-
         return probe(self, case)
 
     @cached_property

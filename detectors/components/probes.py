@@ -2,40 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Any
+from typing import Protocol
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from detectors.common import rectangles
-from detectors.common.training.photos import real_photos
-from detectors.common.view import View, rescale, resize, rounded_into
-from detectors.components.pipeline import Groups, Pipeline
-from detectors.components.table import Components
+from detectors.common.view import View, rounded_into
+from detectors.components.table import Components, Groups
 from detectors.components.truth import owning_words, reached_by_lines
-from harness.api import HeldOut, Probe
-from harness.boxes import DONT_CARE, Boxes, Detections
-from harness.errors import unknown_name
+from harness.api import HeldOut, Image, Probe
+from harness.boxes import Boxes, Detections, Flags
 
-VALIDATION_SETS = ("icdar13", "svt")
 LETTER_IOU = 0.6
 
 
-def held_out(dataset: str, scale: float) -> Iterator[HeldOut]:
-    if dataset not in VALIDATION_SETS:
-        raise unknown_name("validation set", dataset, VALIDATION_SETS)
-    for photo in real_photos(dataset):
-        texts = [""] * len(photo.words) + [DONT_CARE] * len(photo.unsure)
-        words = Boxes.from_rectangles(
-            rescale(np.vstack([photo.words, photo.unsure]), scale).round(), texts=texts
-        )
-        letters = Boxes.from_rectangles(rescale(photo.letters, scale))
-        yield HeldOut(photo.id, photo.fold, resize(photo.image, scale), words, letters)
+class Stages(Protocol):
+    """The steps of a component method, which can be run one at a time."""
+
+    def view(self, image: Image) -> View: ...
+    def candidates(self, view: View) -> Components: ...
+    def classify(self, view: View, candidates: Components) -> Components: ...
+    def is_accepted(self, scored: Components) -> Flags: ...
+    def group(self, view: View, scored: Components) -> Groups: ...
+    def finish(self, view: View, scored: Components, groups: Groups) -> Detections: ...
 
 
-def probe(detector: Pipeline[Any], case: HeldOut) -> list[Probe]:
+def probe(detector: Stages, case: HeldOut) -> list[Probe]:
     view = detector.view(case.image)
     true_words = case.words.bounds[~case.words.ignore]
     words, letters = view.from_photo(true_words), view.from_photo(case.letters.bounds)
@@ -57,11 +51,11 @@ def probe(detector: Pipeline[Any], case: HeldOut) -> list[Probe]:
 
     completed = _with_true_letters(view, candidates, letters if len(letters) else words)
     owners = owning_words(scored.boxes, words)
-    true_groups = _true_groups(scored, np.where(scored.scores > detector.settings.text_threshold, owners, -1))
+    true_groups = _true_groups(scored, np.where(detector.is_accepted(scored), owners, -1))
     return [
         of_components("candidates", candidates.boxes, onwards(detector.classify(view, completed))),
         of_components(
-            "classifier", detector.accepted(scored).boxes, onwards(scored.with_scores(owners >= 0))
+            "classifier", scored.boxes[detector.is_accepted(scored)], onwards(scored.with_scores(owners >= 0))
         ),
         Probe(
             "grouping",

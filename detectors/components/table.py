@@ -1,4 +1,4 @@
-"""The table of candidate components: one row each, in a view's pixels."""
+"""The tables of candidate components and of their groups, in a view's pixels."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from detectors.common import rectangles
 from detectors.common.columns import Columns
 from detectors.common.view import View
+from harness.boxes import Floats
 
 COLOUR_SAMPLES = 64
 
@@ -108,3 +109,13 @@ class Components(Columns):
     @property
     def heights(self) -> NDArray[np.int32]:
         return rectangles.heights(self.boxes)
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """Lines or words in a view's pixels; a higher score is likelier to be text."""
+
+    boxes: Floats
+    scores: Floats
+    members: NDArray[np.intp] | None = None
+    """For a method whose `words` needs it: each scored component's group, or -1."""

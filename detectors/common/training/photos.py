@@ -1,4 +1,4 @@
-"""The real training photos, and their five validation folds."""
+"""The real training photos, and which of them are kept for validation."""
 
 import hashlib
 import re
@@ -8,28 +8,64 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+import shapely
 from scipy.sparse.csgraph import connected_components
 
 from detectors.common.labelled import LabelledImage, Rectangles, no_rectangles
-from harness.boxes import Boxes
-from harness.data import load_dataset, locate
+from detectors.common.rectangles import heights, widths
+from harness.boxes import Boxes, Flags
+from harness.data import Sample, load_dataset, locate
 from harness.errors import unknown_name
 from harness.support.images import read_image
 
 FOLDS = 5
 NO_FOLD = -1
 """In an array of folds: every model may learn from this row."""
-SOURCES = ("icdar13", "svt", "msra_td500")
+FOLDED_SOURCES = ("icdar13", "svt")
+"""These have too few words to spare any, so they are validated in five folds."""
+HELD_OUT_PHOTOS = {"totaltext": 150, "icdar15": 60}
+"""So many training photos of these sources are for validation, and no model may learn from them."""
+SOURCES = (*FOLDED_SOURCES, "msra_td500")
+"""What the line reader and the screens learn from."""
 LEVEL_ENOUGH = 0.1  # radians
+LEVEL_FILL = 0.75
+"""The least share of its bounding rectangle that a level word covers."""
 
 
 def real_photos(source: str) -> Iterator[LabelledImage]:
-    """The training split of a source, decoded one photo at a time."""
-    if source not in SOURCES:
-        raise unknown_name("training source", source, SOURCES)
+    """The photos of a source's training split that models may learn from, decoded one at a time."""
+    if source in FOLDED_SOURCES:
+        return _folded_photos(source)
+    if source in HELD_OUT_PHOTOS:
+        return _unreserved_photos(source)
     if source == "msra_td500":
-        yield from map(msra_photo, msra_files())
-        return
+        return map(msra_photo, msra_files())
+    raise unknown_name("training source", source, [*SOURCES, *HELD_OUT_PHOTOS])
+
+
+def split_samples(source: str) -> tuple[list[Sample], list[Sample]]:
+    """The samples to train on, and the held-out ones, each in a fixed random order."""
+    samples = load_dataset(source, "train").samples
+    shuffled = sorted(samples, key=lambda sample: hashlib.sha256(sample.id.encode()).digest())
+    return shuffled[HELD_OUT_PHOTOS[source] :], shuffled[: HELD_OUT_PHOTOS[source]]
+
+
+def is_level(words: Boxes) -> Flags:
+    """Whether a word's bounding rectangle is a fair label for it."""
+    areas = np.array([shapely.Polygon(outline).area for outline in words.outlines()])
+    width, height = widths(words.bounds) - 1, heights(words.bounds) - 1
+    return (areas > LEVEL_FILL * width * height) & (width > height / 2)
+
+
+def _unreserved_photos(source: str) -> Iterator[LabelledImage]:
+    samples, _ = split_samples(source)
+    for sample in samples:
+        boxes = sample.words.bounds.astype(np.float32)
+        usable = is_level(sample.words) & ~sample.words.ignore
+        yield LabelledImage(sample.id, source, sample.load_image(), boxes[usable], unsure=boxes[~usable])
+
+
+def _folded_photos(source: str) -> Iterator[LabelledImage]:
     for sample in load_dataset(source, "train").samples:
         boxes = sample.words.bounds.astype(np.float32)
         yield LabelledImage(
