@@ -11,9 +11,9 @@ BATCH = 64
 """Small enough for the feature maps to stay in the processor's cache."""
 
 
-def predict(weights: Path, *inputs: NDArray) -> NDArray[np.float32]:
+def predict(weights: Path, *inputs: NDArray, device: str = "cpu") -> NDArray[np.float32]:
     """The network's first output for inputs with one row a sample, of which there may be none."""
-    network = load_network(weights)
+    network = load_network(weights, device=device)
     names = [expected.name for expected in network.get_inputs()]
     outputs = [
         network.run(

@@ -11,6 +11,7 @@ import onnxruntime
 from harness.errors import InputError
 
 SHIPPED = Path(__file__).parent.parent
+CUDA = "CUDAExecutionProvider"
 
 
 def weights_name(package: str, stem: str, suffix: str, seed: int = 0, fold: int | None = None) -> Path:
@@ -34,11 +35,17 @@ def find_weights(name: Path) -> Path:
 
 
 @cache
-def load_network(path: Path, threads: int | None = None) -> onnxruntime.InferenceSession:
+def load_network(path: Path, threads: int | None = None, device: str = "cpu") -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     # The runner gives each worker its share of the cores this way; 0 means all of them.
     options.intra_op_num_threads = threads or int(os.environ.get("OMP_NUM_THREADS", 0))
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    available = onnxruntime.get_available_providers()
-    providers = [name for name in ("CUDAExecutionProvider", "CPUExecutionProvider") if name in available]
-    return onnxruntime.InferenceSession(path, options, providers=providers)
+    if device == "cpu":
+        return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    if CUDA not in onnxruntime.get_available_providers():
+        raise InputError(f"the device is {device}, but ONNX Runtime has no CUDA: install onnxruntime-gpu")
+    number = int(device.partition(":")[2] or 0)
+    session = onnxruntime.InferenceSession(path, options, providers=[(CUDA, {"device_id": number})])
+    if CUDA not in session.get_providers():  # ONNX Runtime falls back on the CPU by itself.
+        raise InputError(f"ONNX Runtime could not use the device {device}")
+    return session

@@ -17,13 +17,15 @@ from detectors.common import rectangles
 from detectors.common.lines.reader import read_lines, reader_weights
 from detectors.common.training.held_out import held_out
 from detectors.common.view import View, rounded_into
-from detectors.common.weights import find_weights, weights_name
+from detectors.common.weights import SHIPPED, find_weights, load_network, weights_name
 from detectors.components.probes import probe
 from detectors.components.table import Components, Groups
 from detectors.components.truth import owning_words
-from harness.api import Detector, HeldOut, Image, Probe, Settings, Stage
+from harness.api import Detector, Device, HeldOut, Image, Probe, Settings, Stage
 from harness.boxes import Boxes, Detections, Flags
 
+TRAINING_PACKAGES = ("training", "synthetic")
+"""No detection depends on the code in these."""
 WIDEST_MARGIN = 0.2
 """In a word's heights."""
 
@@ -31,6 +33,7 @@ WIDEST_MARGIN = 0.2
 class PipelineSettings(Settings):
     seed: int = Field(0, ge=0, description="Use the weights trained with this seed.")
     fold: int | None = Field(None, ge=0, le=4, description="Use the weights trained without this fold.")
+    device: Device = "cpu"
     longest_side: int = Field(1024, ge=32, le=4096, description="Larger photos are reduced to this.")
     text_threshold: float = Field(0.5, ge=0, le=1, description="Components scored above this are text.")
     read_lines: bool = Field(True, description="Let the line reader check the groups and cut out words.")
@@ -94,7 +97,8 @@ class Pipeline(Detector[PipelineSettingsT]):
 
     def _read_words(self, view: View, scored: Components, lines: Groups) -> Detections:
         settings = self.settings
-        words, scores = read_lines(self._reader, view.photo, view.to_photo(lines.boxes), lines.scores)
+        network = load_network(self._reader, device=settings.device)
+        words, scores = read_lines(network, view.photo, view.to_photo(lines.boxes), lines.scores)
         # The reader and the classifier make different mistakes, so both have a say. Nearly every true word
         # has a component above 0.95; the power spreads out that end of the scale.
         owners = owning_words(scored.boxes, view.from_photo(words))
@@ -136,6 +140,11 @@ class Pipeline(Detector[PipelineSettingsT]):
 
     def weights_name(self, stem: str, suffix: str) -> Path:
         return weights_name(self.package, stem, suffix, self.settings.seed, self.settings.fold)
+
+    def source_files(self) -> Sequence[Path]:
+        folders = [SHIPPED / name for name in (self.package, "common", "components")]
+        files = [path for folder in folders for path in sorted(folder.rglob("*.py"))]
+        return [path for path in files if path.parent.name not in TRAINING_PACKAGES]
 
     def weight_files(self) -> Sequence[Path]:
         return [*self.own_weight_files(), *([self._reader] if self.settings.read_lines else ())]

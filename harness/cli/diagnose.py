@@ -11,7 +11,7 @@ from harness.api import Diagnosable
 from harness.cli import options
 from harness.cli.assignments import overrides
 from harness.errors import InputError
-from harness.plugins.registry import choose, needing_extras
+from harness.plugins.registry import needing_extras, resolve_detector
 from harness.protocols import resolve_thresholds
 from harness.reporting.summary import format_scores, scores_as_data
 from harness.reporting.tables import aligned
@@ -46,7 +46,7 @@ def command(
 
     Needs the weights that `train --folds` writes.
     """
-    choice, protocols = choose(detector), protocol or USUAL_PROTOCOLS
+    resolved, protocols = resolve_detector(detector), protocol or USUAL_PROTOCOLS
     resolve_thresholds(protocols, {})
     base = ({"fold": None} if in_sample else {}) | overrides(assignments)
     names = ["as set", *(against or [])]
@@ -54,12 +54,12 @@ def command(
         base,
         *(base | overrides(changes.split(), "--against") for changes in names[1:]),
     ]
-    first, *_ = [choice.build(configuration) for configuration in configurations]
+    first, *_ = [resolved.build(configuration) for configuration in configurations]
     if not isinstance(first, Diagnosable):
-        raise InputError(f"{choice.name} cannot be diagnosed: it has no `held_out` and `probe` methods")
-    with needing_extras(choice.name):
+        raise InputError(f"{resolved.name} cannot be diagnosed: it has no `held_out` and `probe` methods")
+    with needing_extras(resolved.name):
         cases = islice(first.held_out(dataset, scale), limit)
-        results = diagnose(choice.build, configurations, cases, protocols, stages=not scores_only)
+        results = diagnose(resolved.build, configurations, cases, protocols, stages=not scores_only)
     out_of_fold = not any("fold" in configuration for configuration in configurations)
     if as_json:
         rows = [_as_data(name, result) for name, result in zip(names, results, strict=True)]

@@ -6,13 +6,14 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from onnxruntime import InferenceSession
 
 from detectors.common.lines.looks import Look, look
 from detectors.common.lines.strips import TEXT_HEIGHT
 from detectors.common.lines.verdict import agreed_words, clarity, cut_off
 from detectors.common.pyramid import Pyramid
 from detectors.common.rectangles import FAR_EDGES
-from detectors.common.weights import load_network, weights_name
+from detectors.common.weights import weights_name
 from harness.api import Image
 from harness.boxes import Floats
 
@@ -41,19 +42,21 @@ class _Lead:
     proposed: bool
 
 
-def read_lines(weights: Path, image: Image, lines: NDArray, scores: NDArray) -> tuple[Floats, Floats]:
+def read_lines(
+    network: InferenceSession, image: Image, lines: NDArray, scores: NDArray
+) -> tuple[Floats, Floats]:
     """The words on and next to the proposed `lines`, and their scores. Boxes are of inclusive pixels."""
     proposals = lines[np.argsort(-scores, kind="stable")] + FAR_EDGES
-    words, confidences = agreed_words(_looks(weights, image, proposals), image.shape[1])
+    words, confidences = agreed_words(_looks(network, image, proposals), image.shape[1])
     return words - FAR_EDGES, confidences
 
 
-def _looks(weights: Path, image: Image, proposals: Floats) -> list[Look]:
+def _looks(network: InferenceSession, image: Image, proposals: Floats) -> list[Look]:
     """A word that a look shows badly (cut off, off centre, at the wrong size) gets its own look.
 
     What no look has shown at all goes first, so that a page too dense to finish is still covered.
     """
-    network, pyramid, photo_width = load_network(weights), Pyramid(image), image.shape[1]
+    pyramid, photo_width = Pyramid(image), image.shape[1]
     unseen, glimpsed = deque(_Lead(box, np.full(2, MARGIN), True) for box in proposals), deque[_Lead]()
     looks: list[Look] = []
     areas, fruitless, columns = np.empty((0, 4)), 0, 0

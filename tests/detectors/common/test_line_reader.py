@@ -14,7 +14,7 @@ from detectors.common.lines.verdict import agreed_words
 from detectors.common.synthetic import scene
 from detectors.common.training.loop import Solver
 from detectors.common.training.photos import FOLDS, fold_of
-from detectors.common.weights import find_weights
+from detectors.common.weights import find_weights, load_network
 from harness.api import Training
 from harness.data import load_dataset
 
@@ -35,7 +35,7 @@ def sign(scale=1.0):
 def read(image, proposals):
     proposals = np.array(proposals, float).reshape(-1, 4)
     weights = find_weights(reader.reader_weights())
-    words, scores = reader.read_lines(weights, image, proposals, np.ones(len(proposals)))
+    words, scores = reader.read_lines(load_network(weights), image, proposals, np.ones(len(proposals)))
     return words[scores > 0.9]
 
 
@@ -129,7 +129,7 @@ def test_training_writes_a_network_that_takes_any_width(tmp_path, monkeypatch):
     [weights] = training.train_reader(Training(tmp_path), seed=3)
     assert weights == tmp_path / "common/weights/reader-seed3.onnx"
     strips = np.zeros((1, 64, 80, 3), np.uint8)
-    assert reader.load_network(weights).run(None, {"strips": strips})[0].shape == (1, 16, 20, 6)
+    assert load_network(weights).run(None, {"strips": strips})[0].shape == (1, 16, 20, 6)
 
 
 def test_photos_of_one_sign_share_a_fold(real_data):

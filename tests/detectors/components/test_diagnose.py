@@ -64,7 +64,7 @@ def test_the_command_compares_settings(real_data, capsys):
     ("arguments", "message"),
     [
         ("--detector json:dumps", "cannot be diagnosed"),
-        ("--detector multilevel_cc --dataset icdar15", "did you mean icdar13"),
+        ("--detector multilevel_cc --dataset totaltxt", "did you mean totaltext"),
         ("--detector multilevel_cc --against linkag=1", "did you mean linkage"),
     ],
 )
