@@ -1,1 +1,0 @@
-"""Other people's detectors, run as they ship, for comparison."""
