@@ -8,14 +8,13 @@ import typer
 
 from harness.cli.options import AsJson
 from harness.data import Dataset, card_names, checks, load_card, load_dataset
-from harness.data.location import fetch
+from harness.data.location import fetch, is_present
 from harness.data.overlap import shared_photos
 from harness.reporting.tables import aligned, printable
 from harness.support.paths import data_folder
 
 command = typer.Typer(help="List, download, verify and compare data sets.", rich_markup_mode=None)
 
-_MARKS = {True: "ok", False: "FAULT", None: "note"}
 SplitName = Annotated[str, typer.Argument(help="NAME[:SPLIT] or FOLDER[:SPLIT].")]
 
 
@@ -29,10 +28,12 @@ def list_(as_json: AsJson = False) -> None:
         return
     rows = [("data set", "split", "here", "protocol", "")]
     for card in cards:
-        for position, (split, state) in enumerate(states[card.name].items()):
-            title = card.title if card.splits else f"{card.title} (for training only)"
-            name, protocol, title = ("", "", "") if position else (card.name, card.protocol, title)
-            rows.append((name, split, state, protocol if card.splits else "", title))
+        (split, state), *other_splits = states[card.name].items()
+        if card.splits:
+            rows.append((card.name, split, state, card.protocol, card.title))
+        else:
+            rows.append((card.name, "", state, "", f"{card.title} (for training only)"))
+        rows += [("", split, state, "", "") for split, state in other_splits]
     print(aligned(rows, "lllll"))
     print(f"\nData folder: {data_folder()} (HARNESS_DATA changes it)")
 
@@ -47,7 +48,7 @@ def download(
         for source in fetch(card, split):
             print(source)
         for name, state in checks.states(card).items():
-            print(f"{card.name}{name and f':{name}'}: {state}")
+            print(f"{card.name}:{name}: {state}" if name else f"{card.name}: {state}")
         print(f"Licence: {card.licence}")
 
 
@@ -59,10 +60,10 @@ def verify(
 ) -> None:
     """Check checksums, labels and images. The exit status is 1 if a copy is damaged or incomplete."""
     sound = True
-    for name in names or [name for name in card_names() if checks.present(load_card(name))]:
+    for name in names or [name for name in card_names() if is_present(load_card(name))]:
         for finding in checks.verify(name):
-            print(printable(f"{_MARKS[finding.sound]:<6}{finding.subject}: {finding.verdict}"))
-            sound &= finding.sound is not False
+            print(printable(f"{finding.status:<6}{finding.subject}: {finding.message}"))
+            sound &= finding.status is not checks.Status.FAULT
     raise typer.Exit(0 if sound else 1)
 
 
@@ -70,18 +71,18 @@ def verify(
 def overlap(first: SplitName, second: SplitName, as_json: AsJson = False) -> None:
     """Find the photos that two splits share, even when resized or turned."""
     a, b = _load(first), _load(second)
-    same = (a.split, a.samples[0].source) == (b.split, b.samples[0].source) and a.truth.ids == b.truth.ids
-    pairs, problems = shared_photos(a.samples, a.samples if same else b.samples)
+    pairs, problems = shared_photos(a.files, b.files)
     for problem in problems:
         print(f"warning: not compared: {printable(problem)}", file=sys.stderr)
     if as_json:
-        images = [len(a.samples), len(b.samples)]
+        images = [len(a.files), len(b.files)]
         print(json.dumps({"images": images, "pairs": [pair._asdict() for pair in pairs]}))
     else:
         for pair in pairs:
             print(printable(f"{pair.first}  {pair.second}  similarity {pair.similarity:.2f}"))
-        sides = [f"{d.name}:{d.split} ({len(d.samples)} of {d.expected} images)" for d in (a, b)]
-        print(f"{len(pairs)} shared photo{'s' * (len(pairs) != 1)} between {sides[0]} and {sides[1]}")
+        sides = [f"{d.name}:{d.split} ({len(d.files)} of {d.expected} images)" for d in (a, b)]
+        photos = "photo" if len(pairs) == 1 else "photos"
+        print(printable(f"{len(pairs)} shared {photos} between {sides[0]} and {sides[1]}"))
     raise typer.Exit(1 if problems else 0)
 
 

@@ -1,33 +1,52 @@
 """Data set cards: the TOML files in datasets/, or a `dataset.toml` in a user's folder."""
 
-import tomllib
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import MISSING, dataclass, field, fields
+from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Literal
+
+from pydantic import ConfigDict, NonNegativeInt, StrictBool
 
 from harness.errors import InputError, unknown_name
+from harness.formats import ReadOptions
 from harness.support.paths import bundled
-
-T = TypeVar("T")
+from harness.support.toml_files import StrictTable, read_tables
 
 LOCAL = "-local"
 """Ends the name of a user's folder that is called like a public data set."""
 
 
-@dataclass(frozen=True)
-class Split:
-    """Paths are relative to the data set's folder; a folder may also be a zip of that name."""
+class _Table(StrictTable):
+    model_config = ConfigDict(frozen=True, defer_build=True, coerce_numbers_to_str=True)
 
-    images: str
+
+class _LabelKeys(_Table):
+    """How to read labels, as in `ReadOptions`. A split's keys override those at the top of its card."""
+
+    format: str | None = None
+    columns: str | list[str] | None = None
+    scale: str | None = None
+    categories: Sequence[str] = ()
+
+
+class Split(_LabelKeys):
+    """Paths are relative to the data set's folder. A folder may also be a zip of that name."""
+
+    images: str | list[str]
     labels: str
-    expected: int = 0
-    """Images in a complete copy; 0 if the labels say."""
-    format: str = ""
+    expected: NonNegativeInt = 0
+    """The number of images in a complete copy; 0 to count the files."""
+
+    @property
+    def image_folders(self) -> list[str]:
+        return [self.images] if isinstance(self.images, str) else self.images
+
+    @property
+    def parts(self) -> list[str]:
+        return list(dict.fromkeys([self.labels, *self.image_folders]))
 
 
-@dataclass(frozen=True)
-class Archive:
+class Archive(_Table):
     name: str
     url: str = ""
     checksum: str = ""
@@ -35,9 +54,12 @@ class Archive:
     holds: Sequence[str] = ()
     """Its top folders, if the splits' paths start with them."""
 
+    @property
+    def stem(self) -> str:
+        return self.name.removesuffix(".zip")
 
-@dataclass(frozen=True)
-class Overlap:
+
+class Overlap(_Table):
     """`split` shares photos with `other`, which is `dataset:split`."""
 
     split: str
@@ -45,8 +67,7 @@ class Overlap:
     note: str
 
 
-@dataclass(frozen=True)
-class Card:
+class Card(_LabelKeys):
     name: str
     title: str = ""
     protocol: str = "iou"
@@ -56,14 +77,18 @@ class Card:
     source: str = ""
     """Where to ask for the files."""
     note: str = ""
-    synthetic: bool = False
-    bundled: bool = False
-    upright: bool = False
-    """The labels are on the image turned as its EXIF orientation says, not on its stored pixels."""
-    precision_is_lower_bound: bool = False
+    synthetic: StrictBool = False
+    bundled: StrictBool = False
+    upright: StrictBool | None = None
+    """Whether the labels are on the photos as EXIF turns them. If None, the labels must show it."""
+    unlabelled_images: Literal["absent", "no_text"] = "absent"
+    """What an image without labels counts as."""
+    precision_is_lower_bound: StrictBool = False
+    tags: Mapping[str, Sequence[str]] = {}
+    """For each image tag, patterns such as `night/*` that match its images' ids or paths."""
     needs: Sequence[str] = ()
-    """For a source that only training code reads: the paths that its folder must hold."""
-    splits: Mapping[str, Split] = field(default_factory=dict)
+    """The paths that training code reads for itself."""
+    splits: Mapping[str, Split] = {}
     """The first is the default."""
     archives: Sequence[Archive] = ()
     overlaps: Sequence[Overlap] = ()
@@ -76,59 +101,36 @@ class Card:
             raise unknown_name(f"split of {self.name}", name, self.splits)
         return name, self.splits[name]
 
+    def read_options(self, split: str, overrides: ReadOptions) -> ReadOptions:
+        """Each option comes from the first that gives it: the caller, the split, or the card."""
+        sources = overrides, self.splits[split], self
+        options = {}
+        for key in _LabelKeys.model_fields:
+            if given := [getattr(source, key) for source in sources if getattr(source, key)]:
+                options[key] = given[0]
+        return ReadOptions(**options, images=overrides.images)
+
 
 def card_names() -> list[str]:
+    """The public data sets.
+
+    >>> "icdar15" in card_names()
+    True
+    """
     return sorted(path.stem for path in bundled("datasets").glob("*.toml"))
 
 
 def load_card(name: str) -> Card:
+    """The card of a public data set.
+
+    >>> load_card("icdar15").splits["test"].expected
+    500
+    """
     if name not in card_names():
         raise unknown_name("data set", name, card_names())
-    return read_card(bundled("datasets") / f"{name}.toml", name)
+    return _read_public_card(bundled("datasets") / f"{name}.toml")
 
 
-def read_card(path: Path, name: str) -> Card:
-    try:
-        table: dict[str, Any] = {"name": name} | tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        table["splits"] = {key: _build(Split, split) for key, split in table.get("splits", {}).items()}
-        table["archives"] = [_build(Archive, archive) for archive in table.get("archives", ())]
-        table["overlaps"] = [_build(Overlap, overlap) for overlap in table.get("overlaps", ())]
-        return _build(Card, table)
-    except (InputError, OSError, ValueError) as error:
-        raise InputError(f"{path}: {error}") from None
-    except (AttributeError, TypeError):
-        raise InputError(f"{path}: expected tables as [splits.NAME], [[archives]] and [[overlaps]]") from None
-
-
-def _build(kind: type[T], table: dict[str, Any]) -> T:
-    """By hand, because importing pydantic would double the time that `evaluate --dataset` takes."""
-    known = {entry.name: entry for entry in fields(kind)}  # type: ignore[arg-type]
-    for key, value in table.items():
-        if key not in known:
-            raise unknown_name("key", key, known)
-        if isinstance(wanted := known[key].type, type) and not isinstance(value, wanted):
-            raise InputError(f"{key} must be of type {wanted.__name__}, not {value!r}")
-    for key, entry in known.items():
-        if key not in table and entry.default is entry.default_factory is MISSING:
-            raise InputError(f"{kind.__name__.lower()} needs the key {key!r}")
-    return kind(**table)
-
-
-def contamination(training_sets: Iterable[str], dataset: str | Card, split: str) -> list[str]:
-    """A sentence for each training set (`dataset:split`, or all of `dataset`) with photos of this split."""
-    cards = {name: load_card(name) for name in card_names()}
-    if isinstance(dataset, Card):
-        cards[dataset.name], dataset = dataset, dataset.name
-    scored = f"{dataset.removesuffix(LOCAL)}:{split}"
-    shared = {scored: "the split that is scored"}
-    for name, card in cards.items():
-        for overlap in card.overlaps:
-            sides = {f"{name}:{overlap.split}", overlap.other}
-            if scored in sides:
-                shared |= dict.fromkeys(sides - {scored}, overlap.note)
-    return [
-        f"trained on {other}: {note}"
-        for trained in training_sets
-        for other, note in shared.items()
-        if trained in (other, other.rpartition(":")[0])
-    ]
+@cache
+def _read_public_card(path: Path) -> Card:
+    return read_tables(path, Card, name=path.stem)

@@ -2,26 +2,29 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from enum import StrEnum
 from typing import NamedTuple
 
 from harness.data.cards import Card, card_names, load_card
-from harness.data.dataset import Sample, load_dataset
-from harness.data.download import fault
+from harness.data.dataset import load_dataset
+from harness.data.download import archive_problem
 from harness.data.folder import own_card
-from harness.data.location import find, folders, missing, parts
+from harness.data.image_files import ImageFile
+from harness.data.location import all_parts, find, folders, is_installed, is_present, missing
 from harness.errors import InputError
 from harness.support.images import decode_thumbnail
 
 
+class Status(StrEnum):
+    OK = "ok"
+    FAULT = "FAULT"
+    NOTE = "note"
+
+
 class Finding(NamedTuple):
+    status: Status
     subject: str
-    verdict: str
-    sound: bool | None
-    """None for a remark."""
-
-
-def present(card: Card) -> bool:
-    return any(find(card, part) for part in parts(card))
+    message: str
 
 
 def states(card: Card) -> dict[str, str]:
@@ -38,61 +41,72 @@ def verify(name_or_folder: str) -> Iterator[Finding]:
             yield from _verify_split(name_or_folder, split)
         return
     card = load_card(name_or_folder)
-    if not present(card):
-        raise missing(card, parts(card))
-    for archive in card.archives:
-        for folder in folders(card):
-            if (path := folder / archive.name).is_file():
-                problem = fault(archive, path)
-                verdict = "the checksum is right" if archive.checksum else "a zip; no checksum is known"
-                yield Finding(str(path), problem or verdict, not problem)
-    if card.needs:
-        absent = [part for part in card.needs if not find(card, part)]
-        yield Finding(card.name, str(missing(card, absent)) if absent else "present", not absent)
-    for split in card.splits:
-        if absent := _absent(card, split):
-            # A split that was never fetched is no fault of those that were.
-            yield Finding(
-                f"{card.name}:{split}", str(missing(card, absent)), None if len(absent) == 2 else False
-            )
+    if not is_present(card):
+        raise missing(card, all_parts(card))
+    yield from _verify_archives(card)
+    if not card.splits:
+        if absent := [part for part in card.needs if not find(card, part)]:
+            yield Finding(Status.FAULT, card.name, str(missing(card, absent)))
         else:
+            yield Finding(Status.OK, card.name, "present")
+    for split, paths in card.splits.items():
+        if is_installed(card.name, split):
             yield from _verify_split(card.name, split)
-
-
-def _absent(card: Card, split: str) -> list[str]:
-    return [part for part in (card.splits[split].labels, card.splits[split].images) if not find(card, part)]
+            continue
+        absent = [part for part in paths.parts if not find(card, part)]
+        # A split that was never fetched is no fault of those that were.
+        status = Status.NOTE if absent == paths.parts else Status.FAULT
+        yield Finding(status, f"{card.name}:{split}", str(missing(card, absent)))
 
 
 def _state(card: Card, split: str) -> str:
-    if absent := _absent(card, split):
-        return "absent" if card.splits[split].labels in absent else "labels only"
+    if not is_installed(card.name, split):
+        return "labels only" if find(card, card.splits[split].labels) else "absent"
     try:
-        dataset = load_dataset(card.name, split)
-        return f"{len(dataset.samples)} of {dataset.expected} images"
+        dataset = load_dataset(card.name, split, download=False)
+        return f"{len(dataset.files)} of {dataset.expected} images"
     except InputError:
         return "unreadable: see `data verify`"
+
+
+def _verify_archives(card: Card) -> Iterator[Finding]:
+    for archive in card.archives:
+        for folder in folders(card):
+            path = folder / archive.name
+            if not path.is_file():
+                continue
+            if problem := archive_problem(archive, path):
+                yield Finding(Status.FAULT, str(path), problem)
+            elif archive.checksum:
+                yield Finding(Status.OK, str(path), "the checksum is right")
+            else:
+                yield Finding(Status.OK, str(path), "a zip; no checksum is known")
 
 
 def _verify_split(name: str, split: str) -> Iterator[Finding]:
     subject = f"{name}:{split}"
     try:
-        dataset = load_dataset(name, split)
+        dataset = load_dataset(name, split, download=False)
         samples = dataset.samples
     except InputError as error:
-        yield Finding(subject, str(error), False)
+        yield Finding(Status.FAULT, subject, str(error))
         return
     with ThreadPoolExecutor() as pool:
-        damaged = list(filter(None, pool.map(_damage, samples)))
-    yield from (Finding(subject, problem, False) for problem in damaged)
-    yield from (Finding(subject, warning, None) for warning in dataset.warnings)
+        damaged = list(filter(None, pool.map(_damage, dataset.files.values())))
+    yield from (Finding(Status.FAULT, subject, problem) for problem in damaged)
+    yield from (Finding(Status.NOTE, subject, warning) for warning in dataset.warnings)
+    if dataset.card.upright is None and (turned := sum(sample.upright for sample in samples)):
+        note = f"the labels of {turned} of {len(samples)} images are on the photo as EXIF turns it"
+        yield Finding(Status.NOTE, subject, note)
     sound = len(samples) - len(damaged)
     contents = f"{len(dataset.truth.boxes):,} boxes ({dataset.labels.layout})"
-    yield Finding(subject, f"{sound} of {dataset.expected} images, {contents}", sound == dataset.expected)
+    status = Status.OK if sound == dataset.expected else Status.FAULT
+    yield Finding(status, subject, f"{sound} of {dataset.expected} images, {contents}")
 
 
-def _damage(sample: Sample) -> str:
+def _damage(file: ImageFile) -> str:
     try:
-        decode_thumbnail(sample.read_bytes(), sample.source.describe(sample.file), 1)
+        decode_thumbnail(file.read_bytes(), str(file), 1)
     except InputError as error:
         return str(error)
     return ""

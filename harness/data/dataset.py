@@ -1,38 +1,44 @@
 """A split of a data set: its labels, and a sample for each image that is present."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import cached_property, partial
+from collections.abc import Hashable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from harness.boxes import Boxes, BoxesByImage
-from harness.data.cards import Card, card_names, load_card
-from harness.data.folder import find_own, own_card, photos
-from harness.data.location import missing, require
+from harness.data.cards import Card, Split, card_names, load_card
+from harness.data.folder import CARD_FILE, OwnFolder, image_names, own_card, refuse_hidden_folder
+from harness.data.image_files import ImageFile, labelled_files
+from harness.data.location import PublicCopy
+from harness.data.orientation import upright_images
 from harness.errors import InputError
-from harness.formats import ParsedBoxes, read_boxes
+from harness.formats import ParsedBoxes, ReadOptions, Size, read_boxes
 from harness.formats.files import Source
-from harness.formats.names import natural_order, pair_images, some
-from harness.support.limits import MAX_IMAGE_BYTES
+from harness.formats.names import ids_of_images, natural_order, pair_names, some
+from harness.formats.options import DEFAULT_OPTIONS
 
 
 @dataclass(frozen=True)
 class Sample:
-    """Small and picklable: the image is read only when asked for."""
+    """An image and its words. Small and picklable: the image is read only when asked for."""
 
     id: str
     words: Boxes
     source: Source
     file: str
     upright: bool = False
+    """Whether the words are labelled on the photo as its EXIF orientation turns it."""
 
     def read_bytes(self) -> bytes:
-        return self.source.read([self.file], MAX_IMAGE_BYTES)[0]
+        return ImageFile(self.source, self.file).read_bytes()
 
     def load_image(self) -> NDArray[np.uint8]:
+        """RGB, height x width x 3, turned as it was for labelling."""
         from harness.support.images import decode_image  # Scoring files needs no Pillow.
 
         return decode_image(self.read_bytes(), self.file, upright=self.upright)
@@ -42,8 +48,10 @@ class Sample:
 class Dataset:
     card: Card
     split: str
-    labels: ParsedBoxes
-    find_images: Callable[[], Source] = field(repr=False)
+    labels: ParsedBoxes = field(repr=False)
+    location: PublicCopy | OwnFolder = field(repr=False)
+    relative: bool = False
+    """Whether the labels' coordinates were scaled by the images' sizes."""
 
     @property
     def name(self) -> str:
@@ -56,55 +64,215 @@ class Dataset:
 
     @property
     def expected(self) -> int:
-        return max(self.card.splits[self.split].expected, len(self.truth))
+        """The number of images in a complete copy. Those without labels count, as absent ones."""
+        if stated := self._paths.expected:
+            return max(stated, len(self.truth))
+        return len(self.truth) + len(self.unlabelled)
 
     @cached_property
     def samples(self) -> list[Sample]:
         """The labelled images that are present, in natural order. The first use may download them."""
-        source, _, files = self._images
+        return [
+            Sample(image_id, self.truth[image_id], file.source, file.name, self._is_upright(image_id))
+            for image_id, file in self.files.items()
+        ]
+
+    @cached_property
+    def files(self) -> dict[str, ImageFile]:
+        """The file of each sample."""
+        folders = self._paths.image_folders
+        sources = self.location.require(folders)
+        files = labelled_files(self.labels, _image_files(sources))
         if not files:
-            found = some(source.names()) or "nothing"
-            cause = f"{source}: no image matches the labels: found {found}; expected {some(self.truth.ids)}"
-            images = self.card.splits[self.split].images
-            raise missing(self.card, [images], cause) if self.card.archives else InputError(cause)
-        ids = sorted(files, key=natural_order)
-        return [Sample(name, self.truth[name], source, files[name], self.card.upright) for name in ids]
+            found = some([name for source in sources for name in source.names()]) or "nothing"
+            cause = (
+                f"{sources[0]}: no image matches the labels: found {found}; expected {some(self.truth.ids)}"
+            )
+            raise self.location.missing(folders, cause)
+        return {image_id: files[image_id] for image_id in sorted(files, key=natural_order)}
+
+    @cached_property
+    def unlabelled(self) -> list[ImageFile]:
+        """The images that no split has labels for."""
+        labelled = set(self._present.values())
+        spare = [file for file in self._listing if file not in labelled]
+        if spare:
+            for other in _splits_sharing_images(self.card, self.split):
+                # Another split's faults are reported when that split is used.
+                with suppress(InputError):
+                    taken = set(map(str, _read(self.card, other, self.location)._present.values()))
+                    spare = [file for file in spare if str(file) not in taken]
+        return spare
 
     @property
     def warnings(self) -> list[str]:
         """What a run should tell the user: repaired labels, and images or labels that are absent."""
-        _, present, files = self._images
         notes = list(self.labels.warnings)
-        if len(files) < self.expected:
-            absent = some([name for name in self.truth if name not in files])
-            lacking = f"missing: {absent}" if absent else "label files are missing"
-            notes.append(f"{len(files)} of {self.expected} images are present; {lacking}")
-        # Splits that share a folder of images each leave out the other's.
-        images = self.card.splits[self.split].images
-        if sum(split.images == images for split in self.card.splits.values()) == 1:
-            spare = sorted(set(present) - set(files.values()))
-            advice = "give an image with no text an empty label file"
-            notes += [f"left out, because they have no labels: {some(spare)} ({advice})"] if spare else []
+        absent = [image_id for image_id in self.truth if image_id not in self.files]
+        if absent:
+            notes.append(f"{len(self.files)} of {self.expected} images are present; missing: {some(absent)}")
+        if len(self.truth) < self.expected:
+            note = f"{len(self.truth)} of {self.expected} images have labels"
+            if self.unlabelled:
+                note += f"; no labels: {some([file.name for file in self.unlabelled])}"
+            if self.unlabelled and self.name not in card_names():
+                note += f'. If they hold no text, write `unlabelled_images = "no_text"` in {CARD_FILE}'
+            notes.append(note)
         return notes
 
     @cached_property
-    def _images(self) -> tuple[Source, list[str], dict[str, str]]:
-        """Where the images are, their files, and the file of each labelled image."""
-        source = self.find_images()
-        present = photos(source.names())
-        return source, present, pair_images(self.truth.ids, present, self.labels.paths, str(source))
+    def tags(self) -> dict[str, list[str]]:
+        """The tags of each image that has any, from its labels and from the card."""
+        tags = {image_id: list(own) for image_id, own in self.labels.tags.items()}
+        for image_id in self.truth if self.card.tags else ():
+            names = [image_id]
+            if file := self._present.get(image_id):
+                names.append(file.name)
+                names += [f"{folder}/{file.name}" for folder in self._paths.image_folders]
+            for tag, patterns in self.card.tags.items():
+                matches = any(fnmatchcase(name, pattern) for name in names for pattern in patterns)
+                if matches and tag not in tags.get(image_id, ()):
+                    tags.setdefault(image_id, []).append(tag)
+        return tags
+
+    def image_size(self, image_id: str) -> Size | None:
+        """Width and height as labelled, or None if neither labels nor image tell. Nothing is downloaded."""
+        if image_id in self.labels.sizes:
+            return self.labels.sizes[image_id]
+        file = self._present.get(image_id)
+        header = file.header() if file else None
+        if header is None:
+            return None
+        return header.upright_size if header.turned and self._is_upright(image_id) else header.stored_size
+
+    def stamp(self) -> Hashable:
+        """Changes when the card, a label file or an image changes on disk. It reads no file's content."""
+        sources = self.location.find([CARD_FILE, *self._paths.parts])
+        return hash(tuple(stamp for source in sources for stamp in _stamps(source)))
+
+    @property
+    def _paths(self) -> Split:
+        return self.card.splits[self.split]
+
+    @cached_property
+    def _listing(self) -> list[ImageFile]:
+        """Without downloading."""
+        return _image_files(self.location.find(self._paths.image_folders))
+
+    @cached_property
+    def _present(self) -> dict[str, ImageFile]:
+        return labelled_files(self.labels, self._listing)
+
+    def _is_upright(self, image_id: str) -> bool:
+        return image_id in self._shown_upright if self.card.upright is None else self.card.upright
+
+    @cached_property
+    def _shown_upright(self) -> set[str]:
+        return upright_images(self.labels, self.files, relative=self.relative)
 
 
-def load_dataset(name_or_folder: str | Path, split: str | None = None) -> Dataset:
-    """A data set by its card's name, or a user's folder or zip. Only the labels are read now."""
+def load_dataset(
+    name_or_folder: str | Path,
+    split: str | None = None,
+    options: ReadOptions = DEFAULT_OPTIONS,
+    *,
+    download: bool = True,
+) -> Dataset:
+    """A public data set by name, or a user's folder or zip. Images are read only when asked for.
+
+    `options` override the card's. Raises `InputError` if the labels are absent or can't be read.
+
+    >>> demo = load_dataset("demo")
+    >>> demo.split, len(demo.samples), demo.samples[0].load_image().ndim
+    ('test', 24, 3)
+    """
+    location: PublicCopy | OwnFolder
     if isinstance(name_or_folder, str) and name_or_folder in card_names():
         card = load_card(name_or_folder)
-        split, paths = card.split(split)
-        labels = require(card, paths.labels, [paths.images])
-        find_images = partial(require, card, paths.images)
+        location = PublicCopy(card, download)
+        if download:
+            refuse_hidden_folder(card)
     else:
         card = own_card(name_or_folder)
-        split, paths = card.split(split)
-        labels = find_own(name_or_folder, paths.labels)
-        find_images = partial(find_own, name_or_folder, paths.images)
-    return Dataset(card, split, read_boxes(labels, "truth", paths.format or None), find_images)
+        location = OwnFolder(Path(name_or_folder).expanduser().absolute())
+    dataset = _read(card, card.split(split)[0], location, options)
+    return _with_empty_images(dataset) if card.unlabelled_images == "no_text" else dataset
+
+
+class _SizesFromFiles:
+    """Gives a reader of relative coordinates the size of the image that it names."""
+
+    def __init__(self, card: Card, split: str, location: PublicCopy | OwnFolder) -> None:
+        self.asked = False
+        self._upright = card.upright is not False
+        self._folders = card.splits[split].image_folders
+        self._location = location
+
+    @cached_property
+    def _files(self) -> dict[str, ImageFile]:
+        files = _image_files(self._location.find(self._folders))
+        return dict(zip(ids_of_images(file.name for file in files), files, strict=True))
+
+    def __call__(self, image_id: str) -> Size | None:
+        self.asked = True
+        name = image_id if image_id in self._files else pair_names([image_id], self._files).get(image_id)
+        header = self._files[name].header() if name else None
+        if header is None:
+            return None
+        return header.upright_size if self._upright else header.stored_size
+
+
+def _read(
+    card: Card, split: str, location: PublicCopy | OwnFolder, overrides: ReadOptions = DEFAULT_OPTIONS
+) -> Dataset:
+    paths = card.splits[split]
+    (source,) = location.require([paths.labels], paths.image_folders)
+    sizes = _SizesFromFiles(card, split, location)
+    options = card.read_options(split, overrides)
+    labels = read_boxes(source, "truth", replace(options, images=options.images or sizes))
+    return Dataset(card, split, labels, location, sizes.asked)
+
+
+def _with_empty_images(dataset: Dataset) -> Dataset:
+    """The unlabelled images become labelled ones without words."""
+    spare = [file.name for file in dataset.unlabelled]
+    if not spare:
+        return dataset
+    if others := _splits_sharing_images(dataset.card, dataset.split):
+        raise InputError(
+            f"{dataset.unlabelled[0]} has no labels, and could belong to the split {dataset.split} or "
+            f"{others[0]}: give each split its own folder of images, or list the image in one's labels"
+        )
+    labels, truth = dataset.labels, dataset.truth
+    # Named together with the others, so that a repeated file name keeps its folder.
+    taken = [dataset._present[name].name if name in dataset._present else name for name in truth]
+    ids = [*truth.ids, *ids_of_images([*taken, *spare])[len(taken) :]]
+    paths = [*(labels.paths or taken), *spare]
+    return replace(dataset, labels=replace(labels, boxes=truth.select(ids), paths=paths))
+
+
+def _splits_sharing_images(card: Card, split: str) -> list[str]:
+    own = [Path(folder) for folder in card.splits[split].image_folders]
+
+    def shares(folder: str) -> bool:
+        return any(path.is_relative_to(folder) or Path(folder).is_relative_to(path) for path in own)
+
+    return [
+        name for name, other in card.splits.items() if name != split and any(map(shares, other.image_folders))
+    ]
+
+
+def _image_files(sources: Sequence[Source]) -> list[ImageFile]:
+    return [ImageFile(source, name) for source in sources for name in image_names(source.names())]
+
+
+def _stamps(source: Source) -> list[Hashable]:
+    paths = (
+        [Path(source.describe(name)) for name in source.names()] if source.path.is_dir() else [source.path]
+    )
+    stamps: list[Hashable] = []
+    for path in paths:
+        with suppress(OSError):  # A broken link, or a file that was just deleted.
+            status = path.stat()
+            stamps.append((str(path), status.st_size, status.st_mtime_ns))
+    return stamps

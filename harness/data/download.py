@@ -16,6 +16,7 @@ from harness.support.paths import offline
 
 _TIMEOUT_SECONDS = 30
 _ATTEMPTS = 3
+_ADVICE = "the site may need an account, or a browser"
 
 
 def download(archive: Archive, folder: Path) -> Path:
@@ -27,18 +28,18 @@ def download(archive: Archive, folder: Path) -> Path:
         with tempfile.TemporaryDirectory(dir=folder, prefix=".download-") as scratch:
             part = Path(scratch) / archive.name
             _fetch_with_retries(archive, part)
-            if problem := fault(archive, part):
+            if problem := archive_problem(archive, part):
                 raise InputError(problem)
             return part.replace(folder / archive.name)
     except (OSError, InputError) as error:  # The errors of `requests` are OSErrors.
-        raise InputError(f"the download of {archive.name} failed: {_cause(error)}") from error
+        raise InputError(f"the download of {archive.name} failed: {_cause(error)}; {_ADVICE}") from error
 
 
-def fault(archive: Archive, path: Path) -> str | None:
+def archive_problem(archive: Archive, path: Path) -> str | None:
     """Why this file isn't the archive that the card describes."""
     with path.open("rb") as stream:
         if stream.read(512).lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
-            return "it is a web page, not a zip; the site may want you to log in"
+            return "it is a web page, not a zip"
         stream.seek(0)
         algorithm, _, expected = archive.checksum.partition(":")
         if expected and (found := hashlib.file_digest(stream, algorithm).hexdigest()) != expected:

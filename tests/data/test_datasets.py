@@ -111,7 +111,7 @@ def test_an_incomplete_copy_is_counted_and_labels_need_no_images(data):
         len(dataset.samples)
     data("icdar13/Challenge2_Test_Task12_Images", {"img_10.jpg": JPEG, "img_2.jpg": JPEG})
     assert [sample.id for sample in dataset.samples] == ["img_2", "img_10"]
-    assert dataset.warnings == ["2 of 233 images are present; missing: img_1"]
+    assert dataset.warnings == ["2 of 233 images are present; missing: img_1", "3 of 233 images have labels"]
 
 
 @pytest.mark.parametrize("name", ["mine", "mine.zip"])
@@ -196,9 +196,9 @@ def test_unlabelled_images_are_reported(write):
         ({"a.jpg": JPEG, "a.png": JPEG, "a.txt": W}, "two images for the labels of a"),
         ({"b.jpg": JPEG, "Label.txt": paddle("../outside.jpg")}, "no image matches"),
         ({"dataset.toml": "protcol = 'iou'"}, "did you mean protocol"),
-        ({"dataset.toml": "upright = 'no'"}, "upright must be of type bool"),
-        ({"dataset.toml": "[splits.test]\nimages = 'x'"}, "needs the key 'labels'"),
-        ({"dataset.toml": "splits = 3"}, "expected tables"),
+        ({"dataset.toml": "upright = 'no'"}, "upright: Input should be a valid boolean"),
+        ({"dataset.toml": "[splits.test]\nimages = 'x'"}, "splits test labels: Field required"),
+        ({"dataset.toml": "splits = 3"}, "splits: Input should be a valid dictionary"),
     ],
 )
 def test_own_folder_errors(write, tmp_path, files, message):
