@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# The pinned versions are for Python 3.11. Some have no wheels for newer ones, which get the newest releases.
+PINS = $(if $(findstring 3.11.,$(shell $(BIN)/python --version)),--constraint constraints.txt)
 
 .PHONY: demo test lint
 
@@ -15,8 +17,10 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# The stem names an extra in pyproject.toml.
-.venv/installed-%: pyproject.toml constraints.txt
+.venv/bin/python:
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[$*]"
+
+# The stem names an extra in pyproject.toml.
+.venv/installed-%: pyproject.toml constraints.txt | .venv/bin/python
+	$(BIN)/python -m pip install --quiet $(PINS) --editable ".[$*]"
 	touch $@

@@ -3,15 +3,26 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping, Sequence
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
-
-import onnxruntime
+from typing import Any, Protocol
 
 from harness.errors import InputError
 
 SHIPPED = Path(__file__).parent.parent
 CUDA = "CUDAExecutionProvider"
+
+
+class Network(Protocol):
+    """What the detectors use of ONNX Runtime's session."""
+
+    def get_inputs(self) -> Sequence[Any]: ...
+
+    def get_outputs(self) -> Sequence[Any]: ...
+
+    def run(self, names: Sequence[str] | None, inputs: Mapping[str, Any], /) -> Sequence[Any]: ...
 
 
 def weights_name(package: str, stem: str, suffix: str, seed: int = 0, fold: int | None = None) -> Path:
@@ -35,7 +46,14 @@ def find_weights(name: Path) -> Path:
 
 
 @cache
-def load_network(path: Path, threads: int | None = None, device: str = "cpu") -> onnxruntime.InferenceSession:
+def load_network(path: Path, threads: int | None = None, device: str = "cpu") -> Network:
+    # ONNX Runtime has no build for the newest Python.
+    if device == "cpu" and not find_spec("onnxruntime") and find_spec("onnx"):
+        from detectors.common.opencv_network import OpenCvNetwork
+
+        return OpenCvNetwork(path)
+    import onnxruntime
+
     options = onnxruntime.SessionOptions()
     # The runner gives each worker its share of the cores this way; 0 means all of them.
     options.intra_op_num_threads = threads or int(os.environ.get("OMP_NUM_THREADS", 0))

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from onnxruntime import InferenceSession
 from scipy.special import expit
 
 from detectors.common.lines.strips import CELL, EDGE_UNIT, SIZE_STEP, STRIP_HEIGHT
 from detectors.common.pyramid import Pyramid
+from detectors.common.weights import Network
 from harness.boxes import Floats
 
 CORE_THRESHOLD = 0.4
@@ -24,9 +24,7 @@ class Look:
     scores: Floats
 
 
-def look(
-    network: InferenceSession, pyramid: Pyramid, left: float, right: float, middle: float, step: float
-) -> Look:
+def look(network: Network, pyramid: Pyramid, left: float, right: float, middle: float, step: float) -> Look:
     """Reads from `left` to `right` along the row `middle`, taking `step` of the photo's pixels as one."""
     columns = int(np.ceil((right - left) / step / SIZE_STEP)) * SIZE_STEP
     origin = np.array([(left + right - columns * step) / 2, middle - STRIP_HEIGHT * step / 2])

@@ -6,14 +6,13 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from onnxruntime import InferenceSession
 
 from detectors.common.lines.looks import Look, look
 from detectors.common.lines.strips import TEXT_HEIGHT
 from detectors.common.lines.verdict import agreed_words, clarity, cut_off
 from detectors.common.pyramid import Pyramid
 from detectors.common.rectangles import FAR_EDGES
-from detectors.common.weights import weights_name
+from detectors.common.weights import Network, weights_name
 from harness.api import Image
 from harness.boxes import Floats
 
@@ -42,16 +41,14 @@ class _Lead:
     proposed: bool
 
 
-def read_lines(
-    network: InferenceSession, image: Image, lines: NDArray, scores: NDArray
-) -> tuple[Floats, Floats]:
+def read_lines(network: Network, image: Image, lines: NDArray, scores: NDArray) -> tuple[Floats, Floats]:
     """The words on and next to the proposed `lines`, and their scores. Boxes are of inclusive pixels."""
     proposals = lines[np.argsort(-scores, kind="stable")] + FAR_EDGES
     words, confidences = agreed_words(_looks(network, image, proposals), image.shape[1])
     return words - FAR_EDGES, confidences
 
 
-def _looks(network: InferenceSession, image: Image, proposals: Floats) -> list[Look]:
+def _looks(network: Network, image: Image, proposals: Floats) -> list[Look]:
     """A word that a look shows badly (cut off, off centre, at the wrong size) gets its own look.
 
     What no look has shown at all goes first, so that a page too dense to finish is still covered.
