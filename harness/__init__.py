@@ -5,18 +5,29 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from harness.boxes import Boxes, Detections
-    from harness.errors import InputError
-    from harness.evaluation import Accumulator, evaluate
+    from harness.errors import InputError, InputWarning
+    from harness.evaluation import Accumulator, Evaluation, evaluate
     from harness.runner.single import run
 
-__all__ = ["Accumulator", "Boxes", "Detections", "InputError", "evaluate", "run"]
+__all__ = [
+    "Accumulator",
+    "Boxes",
+    "Detections",
+    "Evaluation",
+    "InputError",
+    "InputWarning",
+    "evaluate",
+    "run",
+]
 
 # Imported on first use, so that each command loads only what it needs.
 _HOMES = {
     "Accumulator": "evaluation",
     "Boxes": "boxes",
     "Detections": "boxes",
+    "Evaluation": "evaluation",
     "InputError": "errors",
+    "InputWarning": "errors",
     "evaluate": "evaluation",
     "run": "runner.single",
 }

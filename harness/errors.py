@@ -8,6 +8,10 @@ class InputError(Exception):
     """Something the user can mend. The command line prints it as one line and exits with status 2."""
 
 
+class InputWarning(UserWarning):
+    """Input that was repaired or is incomplete, but whose meaning is clear."""
+
+
 def unknown_name(kind: str, name: str, valid: Iterable[str]) -> InputError:
     """The error for a mistyped name, with the nearest valid ones."""
     names = sorted(valid)

@@ -1,8 +1,16 @@
-"""Scores, 95% intervals and paired tests, from one row of counts an image.
+"""Scores, 95% intervals and paired tests, from one row of counts per image.
 
-The rows are either credits (recall credit, recall denominator, precision credit, precision denominator) or
-confusion matrices (true class by predicted class). Every result is seeded and ignores the images' order.
+`Metrics` declare what the rows hold and which scores follow from their totals. Every result is seeded and
+ignores the order of the images.
+
+>>> before = [[3, 4, 3, 5], [1, 2, 1, 1]]  # Recall credit and denominator, then the same for precision.
+>>> after = [[4, 4, 4, 5], [2, 2, 2, 2]]
+>>> change = paired_test(before, after)["recall"]
+>>> round(change.value, 2), change.significant
+(0.33, False)
 """
+
+from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -13,6 +21,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from harness.boxes import Floats
+from harness.errors import InputError, unknown_name
 from harness.geometry.outlines import ratio
 
 RESAMPLES = 2000
@@ -20,6 +29,92 @@ ALPHA = 0.05
 MAX_UNITS = 1000
 """More images than this are dealt at random into this many groups, which are resampled instead."""
 _TIE = 1e-12
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    """Its key in results, such as `hmean`."""
+    short: str
+    """Its heading in tables, such as `F`."""
+    of_totals: Callable[[Floats], Floats]
+    """From summed rows, which may be stacked along any leading axes."""
+
+
+@dataclass(frozen=True)
+class Metrics:
+    """The metrics that follow from one kind of row."""
+
+    members: tuple[Metric, ...]
+    headline: Metric
+    """The one that ranks."""
+    row_axes: int
+    row_text: Callable[[Floats], str]
+    """One image's row, for people."""
+
+    def of_totals(self, totals: Floats) -> dict[str, Floats]:
+        return {metric.name: metric.of_totals(totals) for metric in self.members}
+
+    def named(self, name: str) -> Metric:
+        for metric in self.members:
+            if metric.name == name:
+                return metric
+        raise unknown_name("metric", name, [metric.name for metric in self.members])
+
+
+def _precision(totals: Floats) -> Floats:
+    return np.clip(ratio(totals[..., 2], totals[..., 3]), 0, 1)
+
+
+def _recall(totals: Floats) -> Floats:
+    return np.clip(ratio(totals[..., 0], totals[..., 1]), 0, 1)
+
+
+def _hmean(totals: Floats) -> Floats:
+    precision, recall = _precision(totals), _recall(totals)
+    return ratio(2 * precision * recall, precision + recall)
+
+
+def _accuracy(totals: Floats) -> Floats:
+    return ratio(np.trace(totals, axis1=-2, axis2=-1), totals.sum(axis=(-2, -1)))
+
+
+def _balanced_accuracy(totals: Floats) -> Floats:
+    """The mean recall of the classes that occur."""
+    right, cases = np.diagonal(totals, axis1=-2, axis2=-1), totals.sum(axis=-1)
+    return ratio(ratio(right, cases).sum(axis=-1), (cases > 0).sum(axis=-1))
+
+
+_PRECISION = Metric("precision", "P", _precision)
+_RECALL = Metric("recall", "R", _recall)
+_HMEAN = Metric("hmean", "F", _hmean)
+_ACCURACY = Metric("accuracy", "Accuracy", _accuracy)
+_BALANCED_ACCURACY = Metric("balanced_accuracy", "Balanced accuracy", _balanced_accuracy)
+
+DETECTION = Metrics(
+    (_PRECISION, _RECALL, _HMEAN),
+    headline=_HMEAN,
+    row_axes=1,
+    row_text=lambda row: "R {:g}/{:g}, P {:g}/{:g}".format(*row.round(1)),
+)
+"""Rows of credits: recall credit, recall denominator, precision credit, precision denominator."""
+RECALL_ONLY = Metrics(
+    (_RECALL,), headline=_RECALL, row_axes=1, row_text=lambda row: "R {:g}/{:g}".format(*row.round(1))
+)
+"""Rows of credits, of which only the words' two columns mean anything."""
+CLASSIFICATION = Metrics(
+    (_ACCURACY, _BALANCED_ACCURACY),
+    headline=_ACCURACY,
+    row_axes=2,
+    row_text=lambda row: f"{np.trace(row):g} of {row.sum():g} right",
+)
+"""A confusion matrix per image: true class by predicted class."""
+
+
+def quotient(name: str, short: str, most: float = np.inf) -> Metrics:
+    """A metric whose rows are a numerator and a denominator."""
+    metric = Metric(name, short, lambda totals: np.clip(ratio(totals[..., 0], totals[..., 1]), 0, most))
+    return Metrics((metric,), metric, row_axes=1, row_text=lambda row: "{:g}/{:g}".format(*row))
 
 
 class Interval(NamedTuple):
@@ -37,102 +132,132 @@ class Difference:
     p_value: float
 
     @property
+    def excludes_zero(self) -> bool:
+        return self.low > 0 or self.high < 0
+
+    @property
     def significant(self) -> bool:
-        return self.p_value < ALPHA and (self.low > 0 or self.high < 0)
+        return self.p_value < ALPHA and self.excludes_zero
+
+    @property
+    def caveat(self) -> str | None:
+        """Why this is not significant, when the interval or the p-value alone suggests that it is."""
+        if self.excludes_zero and not self.significant:
+            return (
+                f"the interval excludes 0, but the paired test gives p = {self.p_value:.3f}; "
+                f"a difference needs p < {ALPHA} too"
+            )
+        if self.p_value < ALPHA and not self.significant:
+            return f"p = {self.p_value:.3f}, but the interval includes 0; a difference needs both"
+        return None
+
+    def mirrored(self) -> Difference:
+        """The first run's score minus the second's."""
+        return Difference(0 - self.value, 0 - self.high, 0 - self.low, self.p_value)  # 0 - x is never -0.
 
 
-def detection_scores(totals: Floats) -> dict[str, Floats]:
-    """A fifth column, if any, holds credits for average precision."""
-    precision = np.clip(ratio(totals[..., 2], totals[..., 3]), 0, 1)
-    recall = np.clip(ratio(totals[..., 0], totals[..., 1]), 0, 1)
-    found = {
-        "precision": precision,
-        "recall": recall,
-        "hmean": ratio(2 * precision * recall, precision + recall),
-    }
-    if totals.shape[-1] > 4:
-        found["average_precision"] = np.clip(ratio(totals[..., 4], totals[..., 1]), 0, 1)
-    return found
-
-
-def classification_scores(totals: Floats) -> dict[str, Floats]:
-    """Balanced accuracy is the mean recall of the classes that occur."""
-    right, cases = np.diagonal(totals, axis1=-2, axis2=-1), totals.sum(axis=-1)
-    return {
-        "accuracy": ratio(right.sum(axis=-1), cases.sum(axis=-1)),
-        "balanced_accuracy": ratio(ratio(right, cases).sum(axis=-1), (cases > 0).sum(axis=-1)),
-    }
-
-
-def scores(rows: ArrayLike) -> dict[str, float]:
+def scores(rows: ArrayLike, metrics: Metrics | None = None) -> dict[str, float]:
+    """The pooled scores. Without `metrics`, the rows must be `DETECTION`'s or `CLASSIFICATION`'s."""
     counts = np.asarray(rows, dtype=np.float64)
-    return {name: float(value) for name, value in _scorer(counts)(counts.sum(axis=0)).items()}
+    totals = _declared(metrics, counts).of_totals(counts.sum(axis=0))
+    return {name: float(value) for name, value in totals.items()}
 
 
-def intervals(rows: ArrayLike, seed: int = 0) -> dict[str, Interval]:
+def intervals(rows: ArrayLike, seed: int = 0, metrics: Metrics | None = None) -> dict[str, Interval]:
     """The percentile bootstrap over images."""
     counts = np.asarray(rows, dtype=np.float64)
-    units = _units(counts, seed)
-    draws = _scorer(counts)(_totals(_resamples(len(units), seed), units))
+    units = _units(_in_order(counts), seed)
+    draws = _declared(metrics, counts).of_totals(_totals(_resamples(len(units), seed), units))
     return {name: _central(values) for name, values in draws.items()}
 
 
-def paired_test(first: ArrayLike, second: ArrayLike, seed: int = 0) -> dict[str, Difference]:
-    """Two runs' rows for the same images in the same order.
+def paired_test(
+    first: ArrayLike, second: ArrayLike, seed: int = 0, metrics: Metrics | None = None
+) -> dict[str, Difference]:
+    """Two runs' rows for the same images in the same order. Swapping the runs mirrors the result exactly.
 
     The interval resamples the images for both runs together. The two-sided p-value swaps the runs' results
     on random images, which stays valid however few images there are.
     """
     counts = np.stack([first, second], axis=1).astype(np.float64)
-    scorer, units = _scorer(counts[:, 0]), _units(counts, seed)
+    declared = _declared(metrics, counts[:, 0])
 
     def differences(totals: Floats) -> dict[str, Floats]:
-        return {name: both[:, 1] - both[:, 0] for name, both in scorer(totals).items()}
+        return {name: both[:, 1] - both[:, 0] for name, both in declared.of_totals(totals).items()}
 
-    totals = units.sum(axis=0, keepdims=True)
-    resampled = differences(_totals(_resamples(len(units), seed), units))
-    swapped = differences(totals + _totals(_swaps(len(units), seed), units[:, ::-1] - units))
-    return {
-        name: Difference(float(value), *_central(resampled[name]), _p_value(value, swapped[name]))
-        for name, (value,) in differences(totals).items()
-    }
+    def test(units: Floats) -> dict[str, Difference]:
+        totals = units.sum(axis=0, keepdims=True)
+        resampled = differences(_totals(_resamples(len(units), seed), units))
+        swapped = differences(totals + _totals(_swaps(len(units), seed), units[:, ::-1] - units))
+        return {
+            name: Difference(float(value), *_central(resampled[name]), _p_value(value, swapped[name]))
+            for name, (value,) in differences(totals).items()
+        }
+
+    return _either_way_round(test, counts, seed)
 
 
 def paired_test_over_seeds(
-    first: Sequence[ArrayLike], second: Sequence[ArrayLike], seed: int = 0
+    first: Sequence[ArrayLike], second: Sequence[ArrayLike], seed: int = 0, metrics: Metrics | None = None
 ) -> dict[str, Difference]:
-    """The mean difference between two methods, each with one run a training seed, all on the same images.
+    """The mean difference between two methods, each with one run per training seed, all on the same images.
 
     Runs are paired by position; a method with one run is paired with each of the other's. To the noise of
     the images this adds that of training, as Student's t, so a few seeds that disagree give a wide interval.
     """
     if len(first) == len(second) == 1:
-        return paired_test(first[0], second[0], seed)
+        return paired_test(first[0], second[0], seed, metrics)
     runs = np.stack(np.broadcast_arrays(np.array(first, np.float64), np.array(second, np.float64)))
-    counts, seeds = np.moveaxis(runs, 2, 0), runs.shape[1]  # Image x method x seed x counts.
-    scorer, units = _scorer(runs[0, 0]), _units(counts, seed)
-    resampled = scorer(_totals(_resamples(len(units), seed), units))
+    counts, seeds = np.moveaxis(runs, 2, 0), runs.shape[1]  # Image x method x seed x row.
+    declared = _declared(metrics, runs[0, 0])
     student = np.random.default_rng([seed, 1]).standard_t(seeds - 1, (50, RESAMPLES))  # Its tails need many.
-    found = {}
-    for name, (before, after) in scorer(units.sum(axis=0)).items():
-        value, error = float(np.mean(after - before)), np.std(after - before, ddof=1) / np.sqrt(seeds)
-        draws = (np.diff(resampled[name], axis=1).mean(axis=(1, 2)) + error * student).ravel()
-        found[name] = Difference(value, *_central(draws), _p_value(value, draws - value))
-    return found
+
+    def test(units: Floats) -> dict[str, Difference]:
+        resampled = declared.of_totals(_totals(_resamples(len(units), seed), units))
+        found = {}
+        for name, (before, after) in declared.of_totals(units.sum(axis=0)).items():
+            value = float(np.mean(after - before))
+            training_error = np.std(after - before, ddof=1) / np.sqrt(seeds)
+            by_images = np.diff(resampled[name], axis=1).mean(axis=(1, 2))
+            draws = (by_images + training_error * student).ravel()
+            found[name] = Difference(value, *_central(draws), _p_value(value, draws - value))
+        return found
+
+    return _either_way_round(test, counts, seed)
 
 
-def _scorer(rows: Floats) -> Callable[[Floats], dict[str, Floats]]:
-    return classification_scores if rows.ndim == 3 else detection_scores
+def _declared(metrics: Metrics | None, rows: Floats) -> Metrics:
+    for candidate in [metrics] if metrics else [DETECTION, CLASSIFICATION]:
+        if rows.ndim == 1 + candidate.row_axes:
+            return candidate
+    raise InputError(f"expected a row of credits or a confusion matrix per image, not the shape {rows.shape}")
 
 
-def _units(counts: Floats, seed: int) -> Floats:
-    """What is resampled: the images in an order of their own, or random groups of them."""
-    # The first column leads, so that a fifth, for average precision, leaves the other intervals as they are.
-    order = np.lexsort(counts.reshape(len(counts), -1).T[::-1].round(6))
-    if len(counts) <= MAX_UNITS:
-        return counts[order]
-    shuffled = counts[np.random.default_rng([seed, 2]).permutation(order)]
-    return np.add.reduceat(shuffled, np.arange(MAX_UNITS) * len(counts) // MAX_UNITS)
+def _either_way_round(
+    test: Callable[[Floats], dict[str, Difference]], counts: Floats, seed: int
+) -> dict[str, Difference]:
+    """Always tests the two runs in an order of their own, so that the random draws fall the same way."""
+    forward, backward = _in_order(counts), _in_order(counts[:, ::-1])
+    if forward.tobytes() < backward.tobytes():
+        return test(_units(forward, seed))
+    found = test(_units(backward, seed))
+    if not np.array_equal(forward, backward):
+        return {name: difference.mirrored() for name, difference in found.items()}
+    # The runs can't be told apart, so the result must be its own mirror image.
+    reach = {name: max(abs(each.low), abs(each.high)) for name, each in found.items()}
+    return {name: Difference(0.0, 0 - reach[name], reach[name], 1.0) for name in found}
+
+
+def _in_order(counts: Floats) -> Floats:
+    return counts[np.lexsort(counts.reshape(len(counts), -1).T[::-1].round(6))]
+
+
+def _units(ordered: Floats, seed: int) -> Floats:
+    """What is resampled: the images, or random groups of them."""
+    if len(ordered) <= MAX_UNITS:
+        return ordered
+    shuffled = ordered[np.random.default_rng([seed, 2]).permutation(len(ordered))]
+    return np.add.reduceat(shuffled, np.arange(MAX_UNITS) * len(ordered) // MAX_UNITS)
 
 
 def _totals(weights: NDArray[np.uint8], units: Floats) -> Floats:
@@ -162,3 +287,6 @@ def _central(draws: Floats) -> Interval:
 
 def _p_value(observed: float, by_chance: Floats) -> float:
     return (1 + int(np.count_nonzero(np.abs(by_chance) >= abs(observed) - _TIE))) / (1 + len(by_chance))
+
+
+detection_scores, classification_scores = DETECTION.of_totals, CLASSIFICATION.of_totals  # TRANSITION

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from harness import statistics
-from harness.protocols.iou import average_precision_credits
+from harness.protocols.iou import AVERAGE_PRECISION, average_precision_credits
 from harness.statistics import intervals, paired_test, paired_test_over_seeds, scores
 
 
@@ -82,16 +82,26 @@ def test_the_interval_of_average_precision_is_that_of_ranking_each_resample(rng)
         ranked = hits[images].ravel()[np.argsort(-confidences[images].ravel())]
         return (ranked * ranked.cumsum() / np.arange(1, 1001)).sum() / 1000
 
-    rows = np.full((200, 5), 5.0)
-    rows[:, 4] = average_precision_credits(hits.ravel(), confidences.ravel()).reshape(200, 5).sum(axis=1)
+    rows, metrics = np.full((200, 2), 5.0), AVERAGE_PRECISION.metrics
+    rows[:, 0] = average_precision_credits(hits.ravel(), confidences.ravel()).reshape(200, 5).sum(axis=1)
     slow = np.quantile([average_precision(rng.integers(200, size=200)) for _ in range(2000)], [0.025, 0.975])
-    assert scores(rows)["average_precision"] == pytest.approx(average_precision(np.arange(200)))
-    assert list(intervals(rows)["average_precision"]) == pytest.approx(slow, abs=0.01)
+    assert scores(rows, metrics)["average_precision"] == pytest.approx(average_precision(np.arange(200)))
+    assert list(intervals(rows, metrics=metrics)["average_precision"]) == pytest.approx(slow, abs=0.01)
 
 
-def test_confidences_leave_the_other_intervals_as_they_are():
-    random = np.random.default_rng(0)
-    found = random.integers(0, 6, 80)
-    credits = np.column_stack([found, found + random.integers(0, 3, 80), found, found + 1])
-    with_average_precision = np.column_stack([credits, found * random.random(80)])
-    assert intervals(with_average_precision)["hmean"] == pytest.approx(intervals(credits)["hmean"])
+@pytest.mark.parametrize("images", [2, 40, 1500])
+def test_swapping_the_runs_mirrors_the_result_exactly(rng, images):
+    words = rng.integers(1, 10, images)
+    a, b, c = (run(rng, words, 0.7) * [0.8, 1, 0.8, 1] for _ in range(3))
+    for first, second in (a, b), (a, a[::-1]):
+        forward, backward = paired_test(first, second), paired_test(second, first)
+        assert forward == {name: each.mirrored() for name, each in backward.items()}
+    forward, backward = paired_test_over_seeds([a], [b, c]), paired_test_over_seeds([b, c], [a])
+    assert forward == {name: each.mirrored() for name, each in backward.items()}
+
+
+def test_a_verdict_that_its_interval_seems_to_contradict_is_explained():
+    few = paired_test([[0, 1, 0, 1]] * 3, [[1, 1, 1, 1]] * 3)["hmean"]
+    assert few.low > 0 and "p = 0.2" in few.caveat
+    assert "includes 0" in statistics.Difference(0.1, -0.01, 0.2, 0.04).caveat
+    assert statistics.Difference(0.1, 0.01, 0.2, 0.04).caveat is None

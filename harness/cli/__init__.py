@@ -13,7 +13,6 @@ PROGRAM = "python -m harness"
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # As a shell reports SIGINT and SIGPIPE.
 
 # The command NAME is `command` in harness/cli/NAME.py: a function, or a Typer app of sub-commands.
-# A module with a `main` reads its own arguments instead.
 COMMANDS = {
     "run": "Run a detector on a data set, score it and save a record",
     "evaluate": "Score detections that are already in files",
@@ -66,8 +65,6 @@ def _invoke(name: str, arguments: list[str]) -> int:
     if name not in COMMANDS:
         raise unknown_name("command", name, COMMANDS)
     module = import_module(f"harness.cli.{name}")
-    if hasattr(module, "main"):
-        return int(module.main(arguments))
     return _through_typer(module.command, name, arguments)
 
 
@@ -84,7 +81,7 @@ def _through_typer(command: Any, name: str, arguments: list[str]) -> int:
     parser = typer.main.get_command(app)
     try:
         with parser.make_context(
-            f"{PROGRAM} {name}", arguments, help_option_names=["-h", "--help"]
+            f"{PROGRAM} {name}", list(arguments), obj=[name, *arguments], help_option_names=["-h", "--help"]
         ) as context:
             parser.invoke(context)
     except typer.Exit as done:

@@ -1,107 +1,106 @@
-"""`evaluate`: scores for detections that are already in files.
-
-On argparse, unlike the other commands: loading Typer takes several times as long as scoring ICDAR 2013.
-"""
+"""`evaluate`: scores for detections that are already in files."""
 
 import json
-import re
 import sys
-from argparse import ArgumentParser, Namespace
+import warnings
 from pathlib import Path
-from typing import NoReturn
+from typing import Annotated
 
-from harness.cli import PROGRAM
+from typer import Context, Exit, Option
+
+from harness.cli import options
 from harness.cli.assignments import parse_thresholds
-from harness.errors import InputError, unknown_name
-from harness.evaluation.submission import Submission, Truth, record_at
-from harness.formats import FORMATS
-from harness.protocols import PROTOCOLS, resolve_thresholds
+from harness.cli.invocation import arguments_of
+from harness.errors import InputError, InputWarning
+from harness.evaluation import evaluate
 from harness.reporting import summary
 from harness.reporting.tables import printable
-from harness.scoring.threshold_curves import threshold_curves
 
 
-class _Parser(ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise InputError(message)
-
-
-def _parser() -> ArgumentParser:
-    parser = _Parser(
-        f"{PROGRAM} evaluate",
-        "%(prog)s (--gt PATH | --dataset NAME) --detections PATH [OPTIONS]",
-        "Score result files against every label file, or score a run record again on its own images.",
-        add_help=False,
-        allow_abbrev=False,
-    )
-    add, formats = parser.add_argument, f"One of {', '.join(FORMATS)}. [default: the files decide]"
-    add("--detections", type=Path, metavar="PATH", help="Result files (zip, folder or file), or a record.")
-    add("--gt", type=Path, metavar="PATH", help="Label files: a zip, folder or file.")
-    add("--dataset", metavar="NAME|FOLDER", help="A data set, instead of --gt.")
-    add("--split", metavar="NAME", help="[default: a record's own, or the first]")
-    add("--protocol", action="append", metavar="NAME", help=f"{', '.join(PROTOCOLS)}. May be repeated.")
-    add("--threshold", action="append", metavar="KEY=VALUE", help="Such as iou=0.7. May be repeated.")
-    add("--gt-format", metavar="F", help=formats)
-    add("--det-format", metavar="F", help=formats)
-    add("--explain", action="store_true", help="Add the points lost to each cause, and recall by height.")
-    add("--curves", action="store_true", help="Add Wolf's threshold curves and single value.")
-    add("--save", metavar="NAME", help="Save a run record, under this name.")
-    add("--results-dir", type=Path, default="results", metavar="DIR", help="[default: results]")
-    add("--json", action="store_true", help="Print one JSON object.")
-    add("-h", "--help", action="store_true", help="Show this message and exit.")
-    return parser
-
-
-def main(arguments: list[str]) -> int:
-    parser = _parser()
-    given, unknown = parser.parse_known_args(arguments)
-    if given.help:
-        print(parser.format_help().replace("usage:", "Usage:", 1), end="")
-        return 0
-    if options := [word.partition("=")[0] for word in unknown if re.match("--?[a-zA-Z]", word)]:
-        raise unknown_name("option", options[0], (f"--{key.replace('_', '-')}" for key in vars(given)))
-    if unknown:
-        raise InputError(f"unexpected argument {unknown[0]!r}; --gt and --detections each take one path")
-    if given.detections is None:
+def command(
+    context: Context,
+    detections: Annotated[
+        Path | None, Option(metavar="PATH", help="Result files (zip, folder or file), or a run record.")
+    ] = None,
+    gt: Annotated[Path | None, Option(metavar="PATH", help="Label files: a zip, folder or file.")] = None,
+    dataset: Annotated[str | None, Option(metavar="NAME|FOLDER", help="A data set, instead of --gt.")] = None,
+    split: Annotated[
+        str | None, Option(metavar="NAME", help="[default: a record's own, or the first]")
+    ] = None,
+    protocol: options.Protocols = None,
+    threshold: options.Thresholds = None,
+    min_confidence: options.MinConfidence = None,
+    gt_format: options.Format = None,
+    det_format: options.Format = None,
+    gt_columns: options.Columns = None,
+    det_columns: options.Columns = None,
+    gt_scale: options.Scale = None,
+    det_scale: options.Scale = None,
+    categories: options.Categories = None,
+    images: options.ImageFolder = None,
+    explain: options.Explain = False,
+    slices: options.Slices = None,
+    pr_curve: options.PrCurve = False,
+    curves: Annotated[bool, Option("--curves", help="Add Wolf's threshold curves and single value.")] = False,
+    save: Annotated[str | None, Option(metavar="NAME", help="Save a run record, under this name.")] = None,
+    author: options.Author = None,
+    seconds_per_image: Annotated[
+        float | None, Option(metavar="SECONDS", help="For the record: the time that you measured.")
+    ] = None,
+    hardware: Annotated[str | None, Option(metavar="TEXT", help="What you measured that time on.")] = None,
+    results_dir: options.ResultsDir = Path("results"),
+    as_json: options.AsJson = False,
+) -> None:
+    """Score result files against every label file, or score a run record again on its own images."""
+    truth = gt or dataset
+    if detections is None:
         raise InputError("give the results as --detections PATH")
-    if (given.gt is None) == (given.dataset is None):
+    if truth is None or (gt and dataset):
         raise InputError("give the ground truth as either --gt PATH or --dataset NAME")
-    if (given.gt and given.split) or (given.dataset and given.gt_format):
-        raise InputError("--split goes with --dataset, and --gt-format with --gt")
-    if given.save is not None and not given.save.strip():
-        raise InputError("--save needs a name for the detector")
-    return _evaluate(given)
+    if gt and split:
+        raise InputError("--split goes with --dataset")
+    if save is None and (author or hardware or seconds_per_image is not None):
+        raise InputError("--author, --seconds-per-image and --hardware go with --save NAME")
 
-
-def _evaluate(given: Namespace) -> int:
-    thresholds = parse_thresholds(given.threshold)
-    resolve_thresholds(given.protocol or PROTOCOLS, thresholds)
-    earlier = record_at(given.detections, given.det_format)
-    truth = (
-        Truth.of_files(given.gt, given.gt_format)
-        if given.gt
-        else Truth.of_dataset(given.dataset, given.split, earlier)
-    )
-    submission = (
-        Submission.of_record(earlier, truth)
-        if earlier
-        else Submission.of_files(given.detections, truth, given.det_format)
-    )
-    for warning in submission.warnings:
+    with warnings.catch_warnings(action="ignore", category=InputWarning):  # They are printed below.
+        result = evaluate(
+            truth,
+            detections,
+            protocol,
+            thresholds=parse_thresholds(threshold),
+            min_confidence=min_confidence,
+            split=split,
+            is_dataset=dataset is not None,
+            gt_format=gt_format,
+            det_format=det_format,
+            gt_columns=gt_columns,
+            det_columns=det_columns,
+            gt_scale=gt_scale,
+            det_scale=det_scale,
+            categories=categories or (),
+            images=images,
+        )
+    for warning in result.warnings:
         print(f"warning: {printable(warning)}", file=sys.stderr)
-    scorings = submission.score(given.protocol or (), thresholds)
-    lines = threshold_curves(submission.words, submission.found.boxes) if given.curves else None
-    saved = submission.save(given.save, scorings, given.results_dir) if given.save else None
 
-    if given.json:
-        result = {
-            "record": saved and str(saved),
-            **submission.as_data(),
-            "scores": summary.scores_as_data(scorings),
-        }
-        print(json.dumps(result | ({"curves": summary.curves_as_data(lines)} if lines else {})))
-    else:
-        notes = "\n".join(map(printable, submission.notes() + [f"Record: {saved}"] * bool(saved)))
-        blocks = submission.heading(), summary.format_scores(scorings, given.explain)
-        print("\n\n".join(filter(None, [*blocks, summary.format_curves(lines) if lines else "", notes])))
-    return 1 if submission.failures else 0
+    # Before saving, so that a mistyped slice leaves no record behind.
+    data = result.as_data(slices or (), pr_curve) if as_json else {}
+    blocks = [] if as_json else [result.heading, result.summary(explain, slices or (), pr_curve)]
+    if curves:
+        wolf_curves = result.curves()
+        data["curves"] = summary.curves_as_data(wolf_curves)
+        blocks.append(summary.format_curves(wolf_curves))
+    saved = None
+    if save is not None:
+        saved = result.save(
+            save,
+            results_dir,
+            author=author,
+            seconds_per_image=seconds_per_image,
+            hardware=hardware,
+            command=arguments_of(context),
+        )
+        blocks.append(printable(f"Record: {saved}"))
+    print(json.dumps({"record": saved and str(saved), **data}) if as_json else "\n\n".join(blocks))
+    if result.failures:
+        raise Exit(1)

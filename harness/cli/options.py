@@ -26,9 +26,34 @@ Thresholds = Annotated[
 Explain = Annotated[
     bool, Option("--explain", help="Add the points lost to each cause, and recall by height.")
 ]
-Workers = Annotated[int | None, Option(metavar="N", help="Worker processes. [default: one a core]")]
+Workers = Annotated[int | None, Option(metavar="N", help="Worker processes. [default: one per core]")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")]
 Timeout = Annotated[float, Option(metavar="SECONDS", help="An image that takes longer counts as failed.")]
 ResultsDir = Annotated[Path, Option(metavar="DIR", file_okay=False, help="Where run records are kept.")]
 Fresh = Annotated[bool, Option("--fresh", help="Reuse no earlier work.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
+MinConfidence = Annotated[float | None, Option(metavar="NUMBER", help="Drop less confident detections.")]
+Slices = Annotated[
+    list[str] | None,
+    Option(
+        "--slice", metavar="KEY", help="Score by height, angle, tag or a word attribute. May be repeated."
+    ),
+]
+PrCurve = Annotated[bool, Option("--pr-curve", help="Add the precision-recall curve, and the best F on it.")]
+Author = Annotated[str | None, Option(metavar="NAME", help="For the record: who made this run.")]
+Format = Annotated[str | None, Option(metavar="NAME", help="From `list`. [default: the files decide]")]
+Columns = Annotated[
+    str | None, Option(metavar="NAMES", help="What each field is, such as class,y1,x1,y2,x2,confidence.")
+]
+Scale = Annotated[
+    str | None,
+    Option(
+        metavar="SIZE", help="The coordinates of an image's far corner, if not pixels: 1, 1000 or 640x480."
+    ),
+]
+Categories = Annotated[
+    list[str] | None, Option("--category", metavar="NAME", help="A category that is text. May be repeated.")
+]
+ImageFolder = Annotated[
+    Path | None, Option(metavar="PATH", help="The images, whose sizes are needed for relative coordinates.")
+]

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from harness.boxes import Boxes, Flags, Floats, Indices
 
-Shapes = NDArray[np.object_]
+Geometries = NDArray[np.object_]
 """An array of shapely geometries."""
 
 _PAIRS_IN_CACHE = 4096
@@ -27,8 +27,10 @@ def signed_areas(boxes: Boxes) -> Floats:
     return np.add.reduceat(_edges(boxes)[1], boxes.starts[:-1]) / 2
 
 
-def perimeters(boxes: Boxes) -> Floats:
-    return np.add.reduceat(np.hypot(*(_edges(boxes)[0] - boxes.vertices).T), boxes.starts[:-1])
+def edge_vectors(boxes: Boxes) -> NDArray[np.complex128]:
+    """From each vertex to the next one round its outline, as x + iy."""
+    across, down = (_edges(boxes)[0] - boxes.vertices).T
+    return across + 1j * down
 
 
 def centroids(boxes: Boxes) -> Floats:
@@ -48,7 +50,7 @@ def _edges(boxes: Boxes) -> tuple[Floats, Floats]:
     return ends, begins[:, 0] * ends[:, 1] - begins[:, 1] * ends[:, 0]
 
 
-def shapes(boxes: Boxes) -> Shapes:
+def shapes(boxes: Boxes) -> Geometries:
     import shapely
 
     owners = np.repeat(np.arange(len(boxes)), np.diff(boxes.starts))

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from harness.boxes import Boxes, BoxesByImage, Flags, Floats, Indices, offsets, ranges
+from harness.boxes import Boxes, Flags, Floats, Indices, offsets, ranges
 from harness.errors import InputError
-from harness.geometry.outlines import Shapes, corners, holds, shapes
+from harness.geometry.outlines import Geometries, corners, holds, shapes
 from harness.geometry.overlaps import Batch, Overlaps, touching
 from harness.protocols.matches import Match, Matches
 
@@ -52,7 +52,7 @@ def _character_centres(quadrilaterals: Floats, lengths: Indices, vertical: Flags
     return np.repeat(start + step / 2, lengths, axis=0) + np.repeat(step, lengths, axis=0) * place
 
 
-def subtract(targets: Shapes, target: Indices, cutters: Shapes) -> None:
+def subtract(targets: Geometries, target: Indices, cutters: Geometries) -> None:
     """Cut each cutter out of its `targets[target]`, in place."""
     import shapely
 
@@ -78,7 +78,7 @@ class DontCare:
         words, pairs = batch.words, batch.outlines
         detected = words.ignore & (np.bincount(pairs.word, minlength=len(words)) > 0)
         regions, ordinary = np.flatnonzero(detected), np.flatnonzero(~words.ignore)
-        in_regions, in_ordinary = touching(_only(batch.truth, regions), _only(batch.truth, ordinary))
+        in_regions, in_ordinary = touching(batch.truth.where(detected), batch.truth.where(~words.ignore))
         if not len(in_regions):
             return cls(words, {}, pairs)
         import shapely
@@ -96,18 +96,15 @@ class DontCare:
         cut = dict(zip(changed.tolist(), remains, strict=True))
         return cls(words, cut, replace(pairs, area=area, word_areas=word_areas))
 
-    def shapes(self, regions: Indices) -> Shapes:
+    def shapes(self, regions: Indices) -> Geometries:
         whole = shapes(self.words.take(regions))
         return np.array([self.cut.get(*region) for region in zip(regions.tolist(), whole, strict=True)])
-
-
-def _only(images: BoxesByImage, boxes: Indices) -> BoxesByImage:
-    return BoxesByImage(images.ids, images.boxes.take(boxes), boxes.searchsorted(images.starts))
 
 
 def name_kinds(matches: Matches, matched: Flags) -> None:
     """A box with several partners gives its kind of match to them, unless they have several too."""
     pairs = matches.overlaps
+    matches.matched[:] = matched
     word, detection = pairs.word[matched], pairs.detection[matched]
     split, merged = pairs.per_word(matched)[word] > 1, pairs.per_detection(matched)[detection] > 1
     plain = np.where(merged, Match.MANY_TO_ONE, Match.ONE_TO_ONE)

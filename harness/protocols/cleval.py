@@ -8,6 +8,7 @@ from harness.geometry.outlines import corners
 from harness.geometry.overlaps import Batch, Overlaps
 from harness.protocols.characters import DontCare, held_characters, name_kinds, text_lengths
 from harness.protocols.matches import Match, Matches, Thresholds
+from harness.protocols.protocol import Protocol, Shapes, plain_ratios
 
 _EPSILON = 1e-5
 _VERTICAL_ASPECT = 0.5
@@ -24,7 +25,7 @@ def match(batch: Batch, thresholds: Thresholds) -> Matches:
     ignored = pairs.per_detection(in_region & fills) > 0
     ignored |= _total_fill(pairs, in_region & (held > 0)) >= min_fill
 
-    matches = Matches.none(batch, ignored, pairs, needs=(1.0, thresholds["fill"]))
+    matches = Matches.none(words.ignore, ignored, pairs, needs=(1.0, thresholds["fill"]))
     holding = matches.counted() & (held > 0)
     matched = holding & pairs.unique(fills & (held > 0))
     matched |= holding & fills & (pairs.per_word(holding & fills) > 1)[pairs.word]
@@ -36,8 +37,8 @@ def match(batch: Batch, thresholds: Thresholds) -> Matches:
     counts = np.flatnonzero(matched[pair])
     firsts = counts[np.unique(character[counts], return_index=True)[1]]
     found = np.bincount(pair[firsts], minlength=len(held))
-    for verdicts, total in (matches.words, pairs.per_word), (matches.detections, pairs.per_detection):
-        verdicts.credits[:] = total(found) - np.maximum(total(matched) - 1, 0)
+    for side, total in (matches.words, pairs.per_word), (matches.detections, pairs.per_detection):
+        side.credits[:] = total(found) - np.maximum(total(matched) - 1, 0)
     matches.words.weights[:] *= lengths
     charges = _guess_length(1 / (_EPSILON + _aspects(batch.detections)))
     is_false = matches.detections.kinds == Match.FALSE
@@ -60,3 +61,15 @@ def _total_fill(pairs: Overlaps, chosen: Flags) -> NDArray[np.float32]:
     totals = np.zeros(len(pairs.detection_areas), dtype=np.float32)
     np.add.at(totals, pairs.detection[chosen], pairs.fill[chosen].astype(np.float32))
     return totals
+
+
+CLEVAL = Protocol(
+    "cleval",
+    "CLEval 0.1.1, by characters",
+    match,
+    thresholds={"fill": 0.3},
+    shapes=Shapes.QUADRILATERALS,
+    per_image=plain_ratios,
+    reads_word_texts=True,
+    fair_to_lines=True,
+)

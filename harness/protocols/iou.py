@@ -4,13 +4,19 @@ import numpy as np
 
 from harness.boxes import Flags, Floats
 from harness.geometry.overlaps import Batch
-from harness.protocols.matches import Match, Matches, Thresholds
+from harness.protocols.matches import Match, MatchedBoxes, Matches, Thresholds
+from harness.protocols.protocol import ExtraMetric, Protocol, Shapes, full_recall_without_words
+from harness.statistics import quotient
 
 
 def match(batch: Batch, thresholds: Thresholds) -> Matches:
+    return match_boxes(batch, thresholds, batch.words.ignore)
+
+
+def match_boxes(batch: Batch, thresholds: Thresholds, ignored_words: Flags) -> Matches:
     pairs = batch.outlines
-    in_dont_care = batch.words.ignore[pairs.word] & (pairs.fill > thresholds["dont_care"])
-    matches = Matches.none(batch, pairs.per_detection(in_dont_care) > 0, pairs, needs=(1.0, 1.0))
+    in_dont_care = ignored_words[pairs.word] & (pairs.fill > thresholds["dont_care"])
+    matches = Matches.none(ignored_words, pairs.per_detection(in_dont_care) > 0, pairs, needs=(1.0, 1.0))
     passing = matches.counted() & (pairs.iou > thresholds["iou"])
     taken = pairs.unique(passing)
 
@@ -18,16 +24,14 @@ def match(batch: Batch, thresholds: Thresholds) -> Matches:
     contested = np.flatnonzero(passing & ~taken)
     if (confidences := batch.detections.confidences) is not None:
         contested = contested[np.lexsort((-confidences[pairs.detection[contested]], pairs.word[contested]))]
+    offers = np.column_stack([contested, pairs.word[contested], pairs.detection[contested]])
     used, last_matched = set(), -1
-    for pair, word, detection in np.array(
-        [contested, pairs.word[contested], pairs.detection[contested]]
-    ).T.tolist():
+    for pair, word, detection in offers.tolist():
         if word != last_matched and detection not in used:
             used.add(detection)
             taken[pair], last_matched = True, word
 
-    matches.words.award(pairs.word[taken], Match.ONE_TO_ONE)
-    matches.detections.award(pairs.detection[taken], Match.ONE_TO_ONE)
+    matches.award(taken, Match.ONE_TO_ONE)
     return matches
 
 
@@ -44,3 +48,25 @@ def average_precision_credits(hits: Flags, confidences: Floats) -> Floats:
     credits = np.empty(len(hits))
     credits[order] = precision + hit * raises - lowers
     return credits
+
+
+def _average_precision_rows(words: MatchedBoxes, detections: MatchedBoxes) -> Floats | None:
+    if (confidences := detections.boxes.boxes.confidences) is None:
+        return None
+    counted, parts = detections.kinds != Match.IGNORED, np.zeros(len(confidences))
+    parts[counted] = average_precision_credits(detections.credits[counted] > 0, confidences[counted])
+    return np.column_stack([detections.boxes.totals(parts), words.boxes.totals(words.weights)])
+
+
+AVERAGE_PRECISION = ExtraMetric(quotient("average_precision", "AP", most=1), _average_precision_rows)
+
+IOU = Protocol(
+    "iou",
+    "intersection over union, as in ICDAR 2015",
+    match,
+    thresholds={"iou": 0.5, "dont_care": 0.5},
+    shapes=Shapes.POLYGONS,
+    per_image=full_recall_without_words,
+    extra_metrics=(AVERAGE_PRECISION,),
+    by_confidence=True,
+)

@@ -1,14 +1,16 @@
 """What a protocol decides about one batch of images."""
 
-from collections.abc import Callable, Mapping
+from __future__ import annotations
+
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.boxes import BoxesByImage, Flags, Floats
-from harness.geometry.overlaps import Batch, Overlaps
+from harness.boxes import BoxesByImage, Flags, Floats, Indices
+from harness.geometry.overlaps import Overlaps
 
 Thresholds = Mapping[str, float]
 
@@ -23,6 +25,8 @@ class Match(IntEnum):
     FALSE = 4
     IGNORED = 5
     """A don't-care word, or a detection of one."""
+    MISREAD = 6
+    """The boxes match one to one, and the texts differ."""
 
     @property
     def label(self) -> str:
@@ -30,8 +34,8 @@ class Match(IntEnum):
 
 
 @dataclass(frozen=True)
-class Verdicts:
-    """One entry for each box of one side."""
+class BoxCredits:
+    """One entry for each word, or for each detection."""
 
     kinds: NDArray[np.int8]
     credits: Floats
@@ -39,49 +43,64 @@ class Verdicts:
     """What the box adds to the denominator: 1, 0 if it is ignored, or its characters under `cleval`."""
 
     @classmethod
-    def unmatched(cls, kind: Match, ignored: Flags) -> "Verdicts":
+    def unmatched(cls, kind: Match, ignored: Flags) -> BoxCredits:
         """The state that a protocol starts from, and changes in place."""
         kinds = np.where(ignored, Match.IGNORED, kind).astype(np.int8)
         return cls(kinds, np.zeros(len(ignored)), np.where(ignored, 0.0, 1.0))
 
-    def award(self, boxes: NDArray[np.intp] | list[int], kind: Match, credit: float = 1.0) -> None:
+    def award(self, boxes: Indices | list[int], kind: Match, credit: float = 1.0) -> None:
         self.kinds[boxes], self.credits[boxes] = kind, credit
 
 
-def credit_rows(words: Verdicts, truth: BoxesByImage, detections: Verdicts, found: BoxesByImage) -> Floats:
-    """A row an image: recall credit, recall denominator, precision credit, precision denominator."""
-    sides = (words, truth), (detections, found)
-    return np.column_stack(
-        [boxes.totals(each) for side, boxes in sides for each in (side.credits, side.weights)]
-    )
+@dataclass(frozen=True)
+class MatchedBoxes(BoxCredits):
+    """The words or the detections of all images, after matching."""
+
+    boxes: BoxesByImage
+    partners: Indices
+    """The box that it matched, or else came closest to, by its place in the image; or -1."""
+
+
+def credit_rows(
+    words: BoxCredits, truth: BoxesByImage, detections: BoxCredits, found: BoxesByImage
+) -> Floats:
+    """A row per image: recall credit, recall denominator, precision credit, precision denominator."""
+    recall = truth.totals(words.credits), truth.totals(words.weights)
+    precision = found.totals(detections.credits), found.totals(detections.weights)
+    return np.column_stack([*recall, *precision])
 
 
 @dataclass(frozen=True)
 class Matches:
-    words: Verdicts
-    detections: Verdicts
+    words: BoxCredits
+    detections: BoxCredits
     overlaps: Overlaps
     """In the protocol's own geometry."""
     needs: tuple[float, float]
     """The cover and fill at which a pair loses nothing by its shape."""
+    matched: Flags
+    """The overlapping pairs that were matched."""
 
     @classmethod
-    def none(cls, batch: Batch, ignored: Flags, overlaps: Overlaps, needs: tuple[float, float]) -> "Matches":
-        words = Verdicts.unmatched(Match.MISSED, batch.words.ignore)
-        return cls(words, Verdicts.unmatched(Match.FALSE, ignored), overlaps, needs)
+    def none(
+        cls, ignored_words: Flags, ignored_detections: Flags, overlaps: Overlaps, needs: tuple[float, float]
+    ) -> Matches:
+        words = BoxCredits.unmatched(Match.MISSED, ignored_words)
+        detections = BoxCredits.unmatched(Match.FALSE, ignored_detections)
+        return cls(words, detections, overlaps, needs, np.zeros(len(overlaps.word), dtype=bool))
+
+    def award(self, pairs: Flags | Indices | list[int], kind: Match, credit: float = 1.0) -> None:
+        """Both boxes of each pair get this kind of match and this credit."""
+        self.matched[pairs] = True
+        self.words.award(self.overlaps.word[pairs], kind, credit)
+        self.detections.award(self.overlaps.detection[pairs], kind, credit)
 
     def counted(self) -> Flags:
         """The pairs of an ordinary word and a detection that is not ignored."""
         ordinary = self.words.kinds[self.overlaps.word] != Match.IGNORED
         return ordinary & (self.detections.kinds[self.overlaps.detection] != Match.IGNORED)
 
-
-@dataclass(frozen=True)
-class Protocol:
-    description: str
-    match: Callable[[Batch, Thresholds], Matches]
-    thresholds: Thresholds
-    on_bounds: bool = False
-    """Sees only the bounding rectangles of other shapes."""
-    on_characters: bool = False
-    """Needs transcriptions, and four corners a box."""
+    def free(self) -> Flags:
+        """The counted pairs of which neither box has been matched yet."""
+        missed = self.words.kinds[self.overlaps.word] == Match.MISSED
+        return missed & (self.detections.kinds[self.overlaps.detection] == Match.FALSE)

@@ -16,6 +16,7 @@ from harness.protocols.characters import (
     text_lengths,
 )
 from harness.protocols.matches import Matches, Thresholds
+from harness.protocols.protocol import Protocol, Shapes, full_recall_without_words
 
 _VERTICAL_ASPECT = 1.5
 _MULTI_LINE_DEGREES = 45
@@ -31,7 +32,7 @@ def match(batch: Batch, thresholds: Thresholds) -> Matches:
     ignored |= pairs.per_detection(in_region & (pairs.fill > min_fill)) > 0
 
     pairs, centres = _cut_detections(detections, dont_care)
-    matches = Matches.none(batch, ignored, pairs, needs=(1.0, min_fill))
+    matches = Matches.none(words.ignore, ignored, pairs, needs=(1.0, min_fill))
     counted, covers, fills = matches.counted(), pairs.cover >= min_cover, pairs.fill >= min_fill
     distances = np.hypot(*(centroids(words)[pairs.word] - centres[pairs.detection]).T)
     close = 2 * distances < _diagonals(words)[pairs.word] + _diagonals(detections)[pairs.detection]
@@ -78,10 +79,9 @@ def _groups(
     wholes: Indices, parts: Indices, chosen: Flags, shares: Floats, needed: float, boxes: Boxes
 ) -> Flags:
     """The chosen pairs of each whole whose parts are several, add up to enough, and lie on one line."""
-    chosen = (
-        chosen
-        & ((np.bincount(wholes, chosen) > 1) & (np.bincount(wholes, shares * chosen) >= needed))[wholes]
-    )
+    several = np.bincount(wholes, chosen) > 1
+    enough = np.bincount(wholes, shares * chosen) >= needed
+    chosen = chosen & (several & enough)[wholes]
     members = np.flatnonzero(chosen)
     members = members[wholes[members].argsort(kind="stable")]
     chosen[members] = _on_one_line(wholes[members], boxes.take(parts[members]))
@@ -106,3 +106,15 @@ def _on_one_line(groups: Indices, members: Boxes) -> Flags:
         shift += 1
         a = a[(size[a] > shift) & ~multi_line[first[a]]]
     return ~multi_line[first]
+
+
+TEDEVAL = Protocol(
+    "tedeval",
+    "TedEval, by characters",
+    match,
+    thresholds={"cover": 0.4, "fill": 0.4},
+    shapes=Shapes.QUADRILATERALS,
+    per_image=full_recall_without_words,
+    reads_word_texts=True,
+    fair_to_lines=True,
+)

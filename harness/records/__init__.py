@@ -1,28 +1,40 @@
 """Run records: versioned JSON that holds a run's detections and scores."""
 
+from harness.records.boxes import StoredBoxes
+from harness.records.building import RunFacts, classification_record, detection_record, facts_of
 from harness.records.environment import current_environment
-from harness.records.model import (
-    Classification,
-    DatasetInfo,
-    DetectorInfo,
-    Environment,
-    RunRecord,
-    Scores,
-    StoredDetections,
+from harness.records.model import Candidate, DatasetInfo, DetectorInfo, Environment, RunRecord, Tuning
+from harness.records.scores import Classification, Scores
+from harness.records.store import (
+    RESULTS,
+    find,
+    is_record,
+    load,
+    load_all,
+    parse,
+    record_paths,
+    reference_folder,
+    save,
 )
-from harness.records.store import RESULTS, find, load, load_all, parse, record_paths, reference_folder, save
 
 __all__ = [
     "RESULTS",
+    "Candidate",
     "Classification",
     "DatasetInfo",
     "DetectorInfo",
     "Environment",
+    "RunFacts",
     "RunRecord",
     "Scores",
-    "StoredDetections",
+    "StoredBoxes",
+    "Tuning",
+    "classification_record",
     "current_environment",
+    "detection_record",
+    "facts_of",
     "find",
+    "is_record",
     "load",
     "load_all",
     "parse",
@@ -30,3 +42,4 @@ __all__ = [
     "reference_folder",
     "save",
 ]
+StoredDetections = StoredBoxes  # TRANSITION

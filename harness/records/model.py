@@ -1,78 +1,57 @@
 """The run record: what ran, on what, what it found and what that scored.
 
 Whatever there is one of for each image is a column in the order of `ids`, and numbers are flat arrays, so
-that a board can open a thousand records at once.
+that a board can open thousands of records at once.
 """
+
+# ruff: noqa: RUF012  # pydantic copies mutable defaults.
 
 from __future__ import annotations
 
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
-from numpy.typing import NDArray
-from pydantic import (
-    AfterValidator,
-    AwareDatetime,
-    BaseModel,
-    ConfigDict,
-    Field,
-    GetPydanticSchema,
-    JsonValue,
-    PlainSerializer,
-    model_validator,
-)
+from pydantic import AfterValidator, Field, JsonValue, model_validator
 
-from harness.boxes import Boxes, BoxesByImage, offsets
+from harness.boxes import BoxesByImage, offsets
+from harness.records.boxes import StoredBoxes
+from harness.records.fields import Count, Moment, Numbers, Part, Seconds
+from harness.records.scores import Classification, Scores
+from harness.scoring import confident
 
-if TYPE_CHECKING:
-    from harness.protocols import Scoring
-
-VERSION = 1
+VERSION = 2
+Version = Annotated[Literal[1, 2], AfterValidator(lambda _: VERSION)]
+"""The whole migration: version 2 only added keys, and their defaults mean "not known"."""
 
 
-def _shortest(array: NDArray[Any]) -> list[Any]:
-    return [int(value) if value % 1 == 0 and abs(value) < 2**53 else value for value in array.tolist()]
+class Candidate(Part):
+    settings: dict[str, JsonValue]
+    score: float
 
 
-def _stored_as(item: Any) -> GetPydanticSchema:
-    return GetPydanticSchema(lambda _, handler: handler(list[item]))
+class Tuning(Part):
+    """How settings were chosen: the best of several candidates, on images other than the scored ones."""
+
+    dataset: str
+    """With its split."""
+    images: Count
+    protocol: str
+    candidates: list[Candidate]
+    chosen: dict[str, JsonValue]
 
 
-Count = Annotated[int, Field(ge=0, lt=2**40)]
-Fraction = Annotated[float, Field(ge=0, le=1)]
-Moment = Annotated[
-    AwareDatetime, Field(gt=datetime(1000, 1, 1, tzinfo=UTC), lt=datetime(9000, 1, 1, tzinfo=UTC))
-]
-Numbers = Annotated[
-    NDArray[np.float64],
-    _stored_as(float),
-    AfterValidator(lambda values: np.array(values, dtype=np.float64)),
-    PlainSerializer(_shortest),
-]
-Counts = Annotated[
-    NDArray[np.int64],
-    _stored_as(Count),
-    AfterValidator(lambda values: np.array(values, dtype=np.int64)),
-    PlainSerializer(_shortest),
-]
-
-
-class _Part(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, type(self)) and self.model_dump() == other.model_dump()
-
-
-class DetectorInfo(_Part):
+class DetectorInfo(Part):
     name: str
     variant: str | None = None
     base: str | None = None
     """The variant that this one changes."""
     overrides: dict[str, JsonValue] = {}
-    """The settings that differ from the variant's own."""
+    """The settings that the user changed. Those that tuning chose are not among them."""
     settings: dict[str, JsonValue] = {}
+    min_confidence: float | None = None
+    """Less confident detections are in the record, but were not scored."""
+    tuning: Tuning | None = None
     weights_digest: str | None = None
     source_digest: str | None = None
     training_sets: list[str] = []
@@ -81,10 +60,14 @@ class DetectorInfo(_Part):
     def label(self) -> str:
         """Such as `context_crf:paper seed=1`."""
         name = f"{self.name}:{self.variant}" if self.variant else self.name
-        return " ".join([name, *(f"{key}={value}" for key, value in sorted(self.overrides.items()))])
+        changes = dict(self.overrides)
+        was_tuned = self.tuning is not None and "min_confidence" in self.tuning.chosen
+        if self.min_confidence is not None and not was_tuned:
+            changes["min_confidence"] = self.min_confidence
+        return " ".join([name, *(f"{key}={value}" for key, value in sorted(changes.items()))])
 
 
-class DatasetInfo(_Part):
+class DatasetInfo(Part):
     name: str
     split: str | None = None
     present: Count
@@ -102,110 +85,38 @@ class DatasetInfo(_Part):
         return f"{self.name}:{self.split}" if self.split else self.name
 
 
-class Environment(_Part):
+class Environment(Part):
     versions: dict[str, str] = {}
     system: str = ""
     processor: str = ""
     cores: Count = 0
     """Of one machine, also on a cluster."""
     workers: Count = 0
+    device: str | None = None
+    batch_size: Count | None = None
+    load: float | None = None
+    """The machine's load average as the run ended. Far above `workers`, other work slowed the run."""
 
 
-class Scores(_Part):
-    """One protocol's verdict."""
-
-    precision: Fraction
-    recall: Fraction
-    hmean: Fraction
-    average_precision: Fraction | None = None
-    thresholds: dict[str, float] = {}
-    counts: dict[str, Count] = {}
-    """By match kind."""
-    flat_credits: Numbers
-
-    @classmethod
-    def of(cls, scoring: Scoring) -> Scores:
-        return cls(
-            **scoring.scores,
-            thresholds=dict(scoring.thresholds),
-            counts=scoring.counts,
-            flat_credits=scoring.credits.ravel(),
-        )
-
-    @property
-    def credits(self) -> NDArray[np.float64]:
-        """For each image: recall credit, recall denominator, precision credit, precision denominator."""
-        return self.flat_credits.reshape(-1, 4)
-
-    @model_validator(mode="after")
-    def _credits_agree(self) -> Self:
-        """Boards and gates go by the credits, so damage to one would otherwise change a score unseen."""
-        totals = self.credits.sum(axis=0).tolist()
-        for score, (credit, possible) in (self.recall, totals[:2]), (self.precision, totals[2:]):
-            if not abs(score - (min(max(credit / possible, 0), 1) if possible else 0)) < 1e-6:
-                raise ValueError("the credits don't add up to the scores")
-        return self
-
-
-class Classification(_Part):
-    """The verdict on a data set that is scored by classification."""
-
-    protocol: str
-    classes: list[str] = Field(min_length=1)
-    flat_confusions: Counts
-
-    @property
-    def confusions(self) -> NDArray[np.int64]:
-        """For each image: counts by true class (rows) and predicted class (columns)."""
-        return self.flat_confusions.reshape(-1, len(self.classes), len(self.classes))
-
-
-class StoredDetections(_Part):
-    per_image: Counts
-    corners: Counts | None = None
-    """Each outline's number of vertices; without it, each box is left, top, right, bottom."""
-    coordinates: Numbers
-    confidences: Numbers | None = None
-
-    @classmethod
-    def of(cls, images: BoxesByImage) -> StoredDetections:
-        boxes = images.boxes
-        return cls(
-            per_image=np.diff(images.starts),
-            corners=None if boxes.rectangular else np.diff(boxes.starts),
-            coordinates=(boxes.bounds if boxes.rectangular else boxes.vertices).ravel(),
-            confidences=boxes.confidences,
-        )
-
-    def boxes(self) -> Boxes:
-        if self.corners is None:
-            return Boxes.from_rectangles(self.coordinates, self.confidences)
-        return Boxes(self.coordinates.reshape(-1, 2), offsets(self.corners), False, None, self.confidences)
-
-    @model_validator(mode="after")
-    def _lengths_agree(self) -> Self:
-        boxes = self.per_image.sum()
-        corners = self.corners
-        if (
-            len(self.coordinates) != (4 * boxes if corners is None else 2 * corners.sum())
-            or (corners is not None and (len(corners) != boxes or (corners < 3).any()))
-            or (self.confidences is not None and len(self.confidences) != boxes)
-        ):
-            raise ValueError("the arrays disagree on the number of boxes")
-        return self
-
-
-class RunRecord(_Part):
+class RunRecord(Part):
     """A detection run has `found` and `scores`; a classification run has `classification`."""
 
-    version: Literal[1] = 1
+    version: Version = 2
     created: Moment = Field(default_factory=lambda: datetime.now(UTC))
     key: str | None = None
     """Equal for runs of the same code, settings and weights on the same images and labels."""
+    author: str | None = None
+    command: list[str] | None = None
+    """The arguments after `python -m harness` that repeat the run."""
     detector: DetectorInfo
     dataset: DatasetInfo
     environment: Environment = Field(default_factory=Environment)
-    seconds_per_image: Annotated[float, Field(ge=0)] | None = None
+    seconds_per_image: Seconds | None = None
+    time_is_stated: bool = False
+    """The author gave `seconds_per_image`; the harness did not measure it."""
+    cpu_seconds_per_image: Seconds | None = None
+    load_seconds: Seconds | None = None
+    """What loading the model took one worker. Where it is not known, the other times may include it."""
     failures: dict[str, str] = {}
     scores: dict[str, Scores] = {}
     classification: Classification | None = None
@@ -214,12 +125,24 @@ class RunRecord(_Part):
     """By `Boxes.digest`, which is therefore part of the format."""
     seconds: Numbers | None = None
     """What each image took its worker."""
-    found: StoredDetections | None = None
+    found: StoredBoxes | None = None
 
-    def detections(self) -> BoxesByImage:
+    def all_detections(self) -> BoxesByImage:
+        """Those under the minimum confidence too."""
         if self.found is None:
             return BoxesByImage.of({})
         return BoxesByImage(self.ids, self.found.boxes(), offsets(self.found.per_image))
+
+    def detections(self) -> BoxesByImage:
+        """Those that were scored."""
+        return confident(self.all_detections(), self.detector.min_confidence)
+
+    def seconds_at(self, percentile: float) -> float | None:
+        """Of the times of the images that did not fail: 50 gives the median."""
+        if self.seconds is None:
+            return None
+        done = self.seconds[[image_id not in self.failures for image_id in self.ids]]
+        return float(np.percentile(done, percentile)) if len(done) else None
 
     @model_validator(mode="after")
     def _columns_agree(self) -> Self:

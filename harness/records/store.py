@@ -13,6 +13,7 @@ from pydantic import ValidationError
 
 from harness.errors import InputError, unknown_name
 from harness.records.model import VERSION, RunRecord
+from harness.support import limits
 from harness.support.paths import bundled
 
 RESULTS = Path("results")
@@ -44,6 +45,14 @@ def save(record: RunRecord, folder: Path = RESULTS) -> Path:
         unfinished.unlink(missing_ok=True)
 
 
+def is_record(path: Path) -> bool:
+    """Also true of a damaged one, so that loading it can say what is wrong."""
+    if path.suffix.lower() != ".json" or not path.is_file():
+        return False
+    limits.check_size(str(path), path.stat().st_size, limits.MAX_FILE_BYTES)
+    return b'"truth_digests"' in path.read_bytes()
+
+
 def load(path: Path | str) -> RunRecord:
     try:
         return parse(Path(path).read_bytes(), str(path))
@@ -60,7 +69,7 @@ def parse(content: bytes, name: str) -> RunRecord:
             if problem["loc"] == ("version",) and isinstance(problem["input"], int):
                 raise InputError(
                     f"{name}: a record of version {problem['input']}, and this harness reads "
-                    f"version {VERSION}: upgrade it"
+                    f"versions up to {VERSION}: upgrade it"
                 ) from None
         place = ".".join(map(str, problems[0]["loc"]))
         cause = f"{place}: {problems[0]['msg']}".removeprefix(": ")
@@ -75,34 +84,52 @@ def record_paths(folders: Iterable[Path]) -> list[Path]:
 
 def load_all(folders: Iterable[Path]) -> tuple[dict[Path, RunRecord], list[str]]:
     """The records in these folders, and a message for each file that is damaged."""
-    records, damaged = {}, []
-    for path in record_paths(folders):
+    records, damaged = _load_each(record_paths(folders))
+    return records, list(damaged.values())
+
+
+def _load_each(paths: Iterable[Path]) -> tuple[dict[Path, RunRecord], dict[Path, str]]:
+    records, damaged = {}, {}
+    for path in paths:
         try:
             records[path] = load(path)
         except InputError as error:
-            damaged.append(str(error))
+            damaged[path] = str(error)
     return records, damaged
 
 
-def find(name: str | Path, results: Path = RESULTS) -> Path:
-    """A record by path, by file name, or the newest by `DETECTOR[@DATASET]`, preferring the user's own."""
+def find(name: str | Path, results: Path = RESULTS, prefer_whole: bool = True) -> Path:
+    """A record by path, by file name, or the newest by `DETECTOR[@DATASET]`, preferring the user's own.
+
+    With `prefer_whole`, a run that was limited to some images is taken only if there is no other.
+    """
     if Path(name).is_file():
         return Path(name)
     name, known = str(name), set()
     for folder in (results, reference_folder()):
-        records, _ = load_all([folder])
-        names = {path: _names(path, record) for path, record in records.items()}
-        matches = {path: record for path, record in records.items() if name in names[path]}
+        records, damaged = _load_each(record_paths([folder]))
+        for path, message in damaged.items():
+            if _may_be_named(path, name):
+                raise InputError(f"{message}. It may be the newest run of {name}: delete it, or give a path")
+        matches = {path: record for path, record in records.items() if name in _names(path, record)}
         datasets = sorted({record.dataset.label for record in matches.values()})
         if len(datasets) > 1:
             choices = " or ".join(f"{name.partition('@')[0]}@{dataset}" for dataset in datasets)
             raise InputError(f"{name!r} has records on several data sets; say {choices}")
-        if matches:
-            return max(matches, key=lambda path: (not matches[path].dataset.limited, matches[path].created))
+        whole = {path: record for path, record in matches.items() if not record.dataset.limited}
+        if candidates := whole if prefer_whole and whole else matches:
+            return max(candidates, key=lambda path: records[path].created)
         known |= {f"{record.detector.label}@{record.dataset.label}" for record in records.values()}
     if name.endswith(".json"):
         raise InputError(f"{name}: no such file")
     raise unknown_name("record", name, known)
+
+
+def _may_be_named(path: Path, name: str) -> bool:
+    """By the name that `save` gave the file, which is all that is sure to be left of a damaged record."""
+    detector, _, dataset = name.rpartition("@")
+    prefixes = f"{slug(name)}.", f"{slug(detector)}.{slug(dataset)}.", f"{slug(detector)}.{slug(dataset)}-"
+    return name in (path.name, path.stem) or path.name.startswith(prefixes)
 
 
 def _names(path: Path, record: RunRecord) -> set[str]:

@@ -1,50 +1,26 @@
-"""One protocol's verdict on a set of images, and the figures that follow from it."""
+"""One protocol's matches on a set of images, and the figures that follow from them."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
 from harness import statistics
-from harness.boxes import BoxesByImage, Flags, Floats
-from harness.geometry.outlines import perimeters, ratio, signed_areas
-from harness.protocols.iou import average_precision_credits
-from harness.protocols.matches import Match, Thresholds, Verdicts, credit_rows
+from harness.boxes import Flags, Floats
+from harness.protocols import Match, Protocol, Shapes, Thresholds, protocol_for_lines
+from harness.protocols.matches import credit_rows
+from harness.protocols.protocol import ImageCounts
 from harness.scoring.causes import Cause
+from harness.scoring.confidence import ConfidenceCurve, confidence_curve
+from harness.scoring.outcomes import Outcomes
+from harness.scoring.slices import HEIGHT, Slice, Tags, slice_keys, slices_by
+from harness.statistics import Interval, Metric, Metrics
 
-HEIGHT_STEPS = (16, 32, 64, 128)
-
-
-@dataclass(frozen=True)
-class Outcomes(Verdicts):
-    """What became of each word, or of each detection: `kinds` are `Match`es and `causes` are `Cause`s."""
-
-    causes: NDArray[np.int8]
-    boxes: BoxesByImage
-
-    def of_image(self, image_id: str) -> Outcomes:
-        position = self.boxes.positions[image_id]
-        own = slice(*self.boxes.starts[position : position + 2])
-        image = self.boxes.between(position, position + 1)
-        return Outcomes(self.kinds[own], self.credits[own], self.weights[own], self.causes[own], image)
-
-    def count(self, kind: Match) -> int:
-        return int(np.count_nonzero(self.kinds == kind))
-
-    def lost_per_image(self, cause: Cause) -> Floats:
-        """In boxes, or in characters under `cleval`."""
-        return self.boxes.totals((self.weights - self.credits) * (self.causes == cause))
-
-    def losses(self) -> dict[str, float]:
-        """The share of the score lost to each cause. With any box to count, they add up to 1 - score."""
-        lost = np.bincount(self.causes, self.weights - self.credits, len(Cause))
-        shares = ratio(lost, np.maximum(self.weights.sum(), lost.sum()))  # `cleval` can lose more than all.
-        return {cause.label: float(shares[cause]) for cause in Cause if cause is not Cause.NONE}
+_NOTABLE_LOSS = 0.02
+"""Of precision and recall together."""
 
 
 @dataclass(frozen=True)
@@ -56,17 +32,26 @@ class HeightBand:
 
 @dataclass(frozen=True, repr=False)
 class Scoring:
-    protocol: str
+    """The result under one protocol. Scores are fractions."""
+
+    rules: Protocol
     thresholds: Thresholds
-    label: str
-    """The protocol's name, with any threshold that is not its default."""
     words: Outcomes
     detections: Outcomes
     answered: Flags
     """Whether each image was among the detections at all, even with no boxes."""
     duplicates: int
     """Detections that only repeat another of the same word."""
-    notes: Sequence[str] = ()
+    tags: Tags
+
+    @property
+    def protocol(self) -> str:
+        return self.rules.name
+
+    @property
+    def label(self) -> str:
+        """The protocol's name, with any threshold that is not its default."""
+        return self.rules.label(self.thresholds)
 
     @property
     def ids(self) -> Sequence[str]:
@@ -74,27 +59,36 @@ class Scoring:
 
     @cached_property
     def credits(self) -> Floats:
-        """A row an image: recall credit, recall denominator, precision credit, precision denominator."""
+        """A row per image: recall credit, recall denominator, precision credit, precision denominator."""
         return credit_rows(self.words, self.words.boxes, self.detections, self.detections.boxes)
 
     @cached_property
-    def _rows(self) -> Floats:
-        """The credits, and each image's part in the average precision where there is one."""
-        found = self.detections
-        if self.protocol != "iou" or (confidences := found.boxes.boxes.confidences) is None:
-            return self.credits
-        counted, parts = found.kinds != Match.IGNORED, np.zeros(len(confidences))
-        parts[counted] = average_precision_credits(found.credits[counted] > 0, confidences[counted])
-        return np.column_stack([self.credits, found.boxes.totals(parts)])
+    def _measured(self) -> list[tuple[Metrics, Floats]]:
+        measured = [(self.rules.metrics, self.credits)]
+        for extra in self.rules.extra_metrics:
+            if (rows := extra.rows(self.words, self.detections)) is not None:
+                measured.append((extra.metrics, rows))
+        return measured
+
+    @property
+    def metrics(self) -> list[Metric]:
+        """Those of the protocol's metrics that these inputs allow."""
+        return [metric for metrics, _ in self._measured for metric in metrics.members]
 
     @cached_property
     def scores(self) -> dict[str, float]:
-        """`precision`, `recall`, `hmean` and, under `iou` with confidences, `average_precision`."""
-        return statistics.scores(self._rows)
+        """`precision`, `recall` and `hmean`, then any others, such as `average_precision`."""
+        found: dict[str, float] = {}
+        for metrics, rows in self._measured:
+            found |= statistics.scores(rows, metrics)
+        return found
 
     @cached_property
-    def intervals(self) -> dict[str, statistics.Interval]:
-        return statistics.intervals(self._rows)
+    def intervals(self) -> dict[str, Interval]:
+        found: dict[str, Interval] = {}
+        for metrics, rows in self._measured:
+            found |= statistics.intervals(rows, metrics=metrics)
+        return found
 
     @property
     def precision(self) -> float:
@@ -112,10 +106,14 @@ class Scoring:
     def average_precision(self) -> float | None:
         return self.scores.get("average_precision")
 
+    @property
+    def character_error_rate(self) -> float | None:
+        return self.scores.get("character_error_rate")
+
     @cached_property
     def counts(self) -> dict[str, int]:
         words, detections = self.words, self.detections
-        return {
+        counts = {
             "words": len(words.kinds) - words.count(Match.IGNORED),
             "detections": len(detections.kinds) - detections.count(Match.IGNORED),
             "one_to_one": words.count(Match.ONE_TO_ONE),
@@ -126,45 +124,53 @@ class Scoring:
             "ignored": detections.count(Match.IGNORED),
             "duplicates": self.duplicates,
         }
+        if self.rules.reads_detection_texts:
+            counts["misread"] = words.count(Match.MISREAD)
+        return counts
+
+    @cached_property
+    def losses(self) -> dict[str, dict[str, float]]:
+        """For `precision` and for `recall`, the share lost to each cause."""
+        return {"precision": self.detections.losses(), "recall": self.words.losses()}
+
+    @property
+    def fairer_protocol(self) -> str | None:
+        """When merges and splits are most of the loss, the protocol that credits lines and words alike."""
+        sides = self.losses.values()
+        lost = sum(sum(side.values()) for side in sides)
+        by_grouping = sum(side[Cause.MERGED.label] + side[Cause.SPLIT.label] for side in sides)
+        if self.rules.fair_to_lines or by_grouping <= max(lost / 2, _NOTABLE_LOSS):
+            return None
+        return protocol_for_lines(self.words.boxes).name
+
+    @property
+    def on_bounding_rectangles(self) -> bool:
+        """Whether the protocol saw only the bounding rectangles of other outlines."""
+        rectangular = self.words.boxes.boxes.rectangular and self.detections.boxes.boxes.rectangular
+        return self.rules.shapes is Shapes.BOUNDS and not rectangular
 
     def per_image(self) -> Floats:
         """Rows of precision and recall as the protocol's own program reports them; never to be averaged."""
-        scores = statistics.detection_scores(self.credits)
-        rows = np.column_stack([scores["precision"], scores["recall"]])
-        no_words, none_counted = self.credits[:, 1] == 0, self.credits[:, 3] == 0
-        if self.protocol in ("icdar13", "deteval"):
-            has_boxes, has_detections = (
-                np.diff(side.boxes.starts) > 0 for side in (self.words, self.detections)
-            )
-            rows[no_words & has_detections] = 0, 1
-            rows[self.answered & ~has_boxes & ~has_detections] = 1
-        elif self.protocol != "cleval":
-            rows[no_words] = 0, self.protocol != "wolf"
-            rows[no_words & none_counted] = 1
-        return rows
+        words, detections = np.diff(self.words.boxes.starts), np.diff(self.detections.boxes.starts)
+        return self.rules.per_image(ImageCounts(self.credits, words, detections, self.answered))
+
+    @property
+    def slice_keys(self) -> list[str]:
+        return slice_keys(self.words.boxes.boxes, self.tags)
+
+    def slices(self, by: str) -> dict[str, Slice]:
+        """By `height`, `angle`, `tag`, or the name of a word attribute."""
+        return {each.label: each for each in slices_by(by, self.words, self.detections, self.tags)}
 
     def recall_by_height(self) -> list[HeightBand]:
-        words = self.words
-        bands = np.searchsorted(HEIGHT_STEPS, _text_heights(words.boxes), "right")
-        count, credit, weight = (
-            np.bincount(bands, values, len(HEIGHT_STEPS) + 1)
-            for values in (words.kinds != Match.IGNORED, words.credits, words.weights)
-        )
-        between = [f"{low}-{high - 1} px" for low, high in pairwise(HEIGHT_STEPS)]
-        labels = [f"under {HEIGHT_STEPS[0]} px", *between, f"{HEIGHT_STEPS[-1]} px or more"]
-        rows = zip(labels, count.tolist(), np.maximum(ratio(credit, weight), 0).tolist(), strict=True)
-        return [HeightBand(label, int(words), recall) for label, words, recall in rows if words]
+        bands = self.slices(HEIGHT).values()
+        return [HeightBand(band.label, band.words, band.scores["recall"]) for band in bands if band.words]
+
+    @cached_property
+    def pr_curve(self) -> ConfidenceCurve | None:
+        """Precision, recall and F at each minimum confidence; None without confidences."""
+        return confidence_curve(self.rules, self.thresholds, self.words, self.detections)
 
     def __repr__(self) -> str:
         figures = ", ".join(f"{name}={value:.4f}" for name, value in self.scores.items())
         return f"Scoring({self.label}: {figures})"
-
-
-def _text_heights(truth: BoxesByImage) -> Floats:
-    """A rectangle's height in pixels; for slanted or curved text, the thickness of its outline."""
-    words = truth.boxes
-    if words.rectangular:
-        return words.bounds[:, 3] - words.bounds[:, 1] + 1
-    # The shorter side of the rectangle with the same area and perimeter.
-    half_sum = perimeters(words) / 4
-    return half_sum - np.sqrt(np.maximum(half_sum**2 - np.abs(signed_areas(words)), 0)) + 1

@@ -120,9 +120,9 @@ def test_a_data_set_by_name(evaluate):
     [
         ("--detections det", "either --gt PATH or --dataset"),
         ("--gt gt", "--detections PATH"),
-        ("--gt gt --detection det", "did you mean --detections"),
-        (f"{FILES} more.txt", "each take one path"),
-        (f"{FILES} --protocol", "expected one argument"),
+        ("--gt gt --detection det", "--detections"),
+        (f"{FILES} more.txt", "extra argument"),
+        (f"{FILES} --protocol", "requires an argument"),
         (f"{FILES} --dataset demo", "either --gt PATH or --dataset"),
         (f"{FILES} --split test", "goes with --dataset"),
         (f"{FILES} --protocol icdar2013", "did you mean icdar13"),
@@ -142,7 +142,7 @@ def test_scoring_rectangles_imports_nothing_heavy():
         re.findall(r"\| +(\w+)", subprocess.run(command, capture_output=True, text=True, check=True).stderr)
     )
     assert "numpy" in imported
-    assert not imported & {"torch", "rich", "scipy", "shapely", "PIL", "cv2", "requests", "typer", "pydantic"}
+    assert not imported & {"torch", "rich", "scipy", "shapely", "PIL", "cv2", "requests", "pydantic"}
 
 
 def test_a_saved_run_is_not_gated_against_itself_by_name(evaluate, capsys):

@@ -8,7 +8,7 @@ import pytest
 
 from harness.boxes import Boxes
 from harness.geometry import overlaps
-from harness.protocols import score
+from harness.scoring import score
 
 CASES = Path(__file__).parent / "conformance"
 TOTALS = json.loads((CASES / "totals.json").read_text())
@@ -43,3 +43,27 @@ def test_every_image_and_the_total_equal_the_reference(file, protocol, route, mo
         name.replace("AP", "average_precision"): value for name, value in TOTALS[file][protocol].items()
     }
     assert scoring.scores == pytest.approx(expected, abs=tolerance)
+
+
+CREDITS = json.loads((CASES / "totals_spotting_and_polygons.json").read_text())
+
+
+@pytest.mark.parametrize("route", ["usual", "spatial index"])
+@pytest.mark.parametrize(("file", "protocol"), [(file, each) for file in CREDITS for each in CREDITS[file]])
+def test_spotting_and_polygon_credits_equal_the_reference(file, protocol, route, monkeypatch):
+    def boxes(rows):
+        if rows and isinstance(rows[0][-1], str):
+            return Boxes.from_polygons([row[:-1] for row in rows], texts=[row[-1] for row in rows])
+        return Boxes.from_polygons(rows)
+
+    if route == "spatial index":
+        monkeypatch.setattr(overlaps, "_BATCH_SIZE", 30)
+    cases = [json.loads(line) for line in (CASES / f"{file}.jsonl").read_text().splitlines()]
+    truth = {case["id"]: boxes(case["words"]) for case in cases}
+    found = {case["id"]: boxes(case["detections"]) for case in cases if case["detections"] is not None}
+    scoring = score(truth, found, [protocol])[protocol]
+
+    errors = np.abs(scoring.credits - [case["expected"][protocol] for case in cases]).max(axis=1)
+    assert [case["id"] for case, error in zip(cases, errors, strict=True) if error > 1e-9] == []
+    for name, expected in CREDITS[file][protocol].items():
+        assert scoring.scores[name] == pytest.approx(expected, abs=1e-9)

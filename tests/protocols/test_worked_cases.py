@@ -4,7 +4,7 @@ import pytest
 
 from harness.boxes import Boxes
 from harness.errors import InputError
-from harness.protocols import PROTOCOLS, score
+from harness.scoring import score
 from harness.scoring.threshold_curves import STEPS, threshold_curves
 
 W = "0,0,99,19,word"
@@ -40,7 +40,9 @@ def scoring(truth, detections, protocol, thresholds=None):
     ],
 )
 def test_precision_and_recall(truth, detections, expected):
-    scorings = score(image(truth), image(detections), PROTOCOLS)
+    scorings = score(
+        image(truth), image(detections), ["icdar13", "deteval", "wolf", "iou", "tedeval", "cleval"]
+    )
     for found, figures in zip(scorings.values(), expected.split(), strict=True):
         assert [found.precision, found.recall] == pytest.approx(list(map(float, figures.split("/")))), found
 

@@ -21,7 +21,9 @@ SAMPLE = FROZEN / "v1-rectangles.json"
 @pytest.mark.parametrize("kind", ["rectangles", "polygons", "classification"])
 def test_version_1_records_open_whole(kind):
     path = FROZEN / f"v1-{kind}.json"
-    assert json.loads(records.load(path).model_dump_json()) == json.loads(path.read_text())
+    stored, opened = json.loads(path.read_text()), records.load(path)
+    assert json.loads(opened.model_dump_json(exclude_unset=True)) == stored | {"version": 2}
+    assert records.parse(opened.model_dump_json().encode(), "again") == opened
 
 
 def test_a_version_1_record_keeps_its_meaning():
@@ -53,7 +55,7 @@ def test_detections_and_names_come_back_exactly(images):
         dataset=records.DatasetInfo(name="any", present=len(found), expected=len(found)),
         ids=list(found),
         truth_digests=[""] * len(found),
-        found=records.StoredDetections.of(found),
+        found=records.StoredBoxes.of(found),
     )
     back = records.parse(record.model_dump_json().encode(), "record").detections()
     assert {name: [list(map(tuple, each)) for each in back[name].outlines()] for name in back} == images
@@ -104,11 +106,11 @@ def test_loading_runs_no_code_and_names_what_it_skips(tmp_path, monkeypatch):
     Path("pickle.json").write_bytes(pickle.dumps(Trap()))
     Path("cut.json").write_text(text[:200])
     Path("labels.json").write_text('{"version": "5.0.1", "shapes": []}')
-    Path("future.json").write_text(text.replace('"version":1', '"version":2,"new":0'))
+    Path("future.json").write_text(text.replace('"version":1', '"version":3,"new":0'))
     found, damaged = records.load_all([Path()])
     assert list(found) == [Path("good.json")] and not Path("sprung").exists()
     assert [message.split(".")[0] for message in damaged] == ["cut", "future", "labels", "pickle"]
-    assert "version 2" in damaged[1] and "not a run record" in damaged[2]
+    assert "version 3" in damaged[1] and "not a run record" in damaged[2]
 
 
 def test_saving_replaces_nothing_and_find_takes_the_newest(tmp_path):

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from harness.boxes import Boxes
 from harness.errors import InputError
 from harness.geometry import outlines, overlaps
-from harness.protocols import PROTOCOLS, Cause, characters, score
+from harness.protocols import PROTOCOLS, characters
+from harness.scoring import Cause, score
 
 pytestmark = pytest.mark.filterwarnings("error")
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)
@@ -36,7 +37,8 @@ def scored(images, protocols, shift=(0, 0)):
         str(i): boxes([w for w, _ in words], texts=[t for _, t in words])
         for i, (words, _) in enumerate(images)
     }
-    return score(truth, {str(i): boxes(found) for i, (_, found) in enumerate(images)}, protocols)
+    found = {str(i): boxes(rows, texts=["word"] * len(rows)) for i, (_, rows) in enumerate(images)}
+    return score(truth, found, protocols)
 
 
 @seeded
@@ -104,7 +106,7 @@ def test_twenty_thousand_boxes_a_side_need_no_dense_matrix():
     scorings = score(page, page, PROTOCOLS)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert [scoring.hmean for scoring in scorings.values()] == [1] * 6
+    assert [scoring.hmean for scoring in scorings.values()] == [1] * len(PROTOCOLS)
     assert peak < 20_000**2 / 5
 
 
