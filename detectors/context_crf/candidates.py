@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from detectors.common.view import View, rescale, resize
 from detectors.components.table import Components
-from detectors.context_crf.integration import MIN_AREA, integrate, region_map
+from detectors.context_crf.integration import MIN_AREA, integrate
+from detectors.context_crf.region_map import region_map
 from detectors.context_crf.settings import ContextCrfSettings
 from harness.api import Image
 from harness.boxes import Indices
@@ -91,7 +92,7 @@ def _regions(plane: Plane, chosen: MserSet) -> tuple[Sequence[NDArray], NDArray]
 
 def _integrated(view: View, plane: Plane, sets: Sequence[MserSet]) -> Components:
     maps = {
-        chosen: region_map(plane.values, _regions(plane, chosen)[0], chosen.min_diversity)
+        chosen: region_map(plane.values, *_regions(plane, chosen), chosen.min_diversity)
         for chosen in set(sets)
     }
     return Components.from_mask(

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from functools import cache
 from pathlib import Path
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from onnxruntime import InferenceSession
 
-from detectors.common.weights import load_network, weights_name
-from detectors.context_crf.crf import Nodes, crf_labels
-from detectors.context_crf.textons import Floats32, cell_features, scene_view
+from detectors.common.weights import weights_name
+from detectors.context_crf.crf import MAP_CELL, Nodes, crf_labels, map_view
+from detectors.context_crf.texton_boost import TextonBoost
+from detectors.context_crf.textons import Floats32, scene_view
 from harness.api import Image
 from harness.sharing import shared
 
@@ -41,24 +40,22 @@ STREAMER_FOLDS = (1, 2, 3)
 def scene_weights(streamer: bool, fold: int | None) -> Path:
     """The name of a scene model that has seen no photo of this fold."""
     unseen = fold if streamer and fold in STREAMER_FOLDS else None
-    return weights_name("context_crf", "scene" if streamer else "scene-no_streamer", ".onnx", fold=unseen)
+    return weights_name("context_crf", "scene" if streamer else "scene-no_streamer", ".npz", fold=unseen)
 
 
 def scene_context(image: Image, model: Path, crf: Nodes | None) -> Floats32:
-    """Height x width x class, at the size of `scene_view`; refined by a CRF on these nodes, if any."""
+    """Height x width x class, at the size of `map_view`; refined by a CRF on these nodes, if any."""
     view = shared("scene view", lambda: scene_view(image))
     boosted = shared(("boosted scene", model), lambda: boosted_probabilities(view, model))
     if crf is None:
         return boosted
-    return shared(
-        ("refined scene", model, crf), lambda: update_context(boosted, crf_labels(view, boosted, crf))
-    )
+    labels = shared(("refined scene", model, crf), lambda: crf_labels(map_view(view), boosted, crf))
+    return update_context(boosted, labels)
 
 
 def boosted_probabilities(view: Image, model: Path) -> Floats32:
-    features = cell_features(view, *_textons(model))
-    [cells] = _trees(model).run(["probabilities"], {"features": features.reshape(-1, features.shape[-1])})
-    return cv2.resize(cells.reshape(*features.shape[:2], -1), view.shape[1::-1])
+    cells = TextonBoost.load(model).probabilities(view)
+    return np.asarray(cv2.resize(cells, None, fx=MAP_CELL, fy=MAP_CELL), np.float32)
 
 
 def update_context(probabilities: Floats32, labels: NDArray[np.intp]) -> Floats32:
@@ -87,17 +84,3 @@ def mean_context(context: Floats32, boxes: NDArray[np.generic], shape: tuple[int
 def context_picture(context: Floats32, shape: tuple[int, ...]) -> Image:
     colours = np.array(list(SCENE_COLOURS.values()), dtype=np.uint8)[context.argmax(-1)]
     return cv2.resize(colours, shape[1::-1], interpolation=cv2.INTER_NEAREST)
-
-
-def _trees(model: Path) -> InferenceSession:
-    """On one thread: more would add the trees up in another order, so `--workers` would change results."""
-    return load_network(model, threads=1)
-
-
-@cache
-def _textons(model: Path) -> tuple[Floats32, Floats32]:
-    """The model's file also holds the texton dictionary, as two constant outputs."""
-    network = _trees(model)
-    no_cells = np.zeros((1, network.get_inputs()[0].shape[1]), np.float32)
-    spread, centres = network.run(["spread", "centres"], {"features": no_cells})
-    return spread, centres

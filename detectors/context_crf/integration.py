@@ -1,95 +1,76 @@
-"""Turns each set's nested MSERs into a flat map, and merges the maps by the paper's Algorithm 1."""
+"""Merges the flat maps of the MSER settings by the paper's Algorithm 1."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import reduce
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from detectors.context_crf.region_map import Mask
 from harness.api import Image
-
-Mask = NDArray[np.bool_]
+from harness.boxes import Floats, Indices
 
 MIN_AREA = 10
 MAX_COLOUR_STEP = 10
 
 
-def region_map(values: Image, regions: Sequence[NDArray], min_diversity: float) -> Mask:
-    """The regions that don't nest and have the strongest outlines in all.
-
-    Painting every region would let a signboard swallow its letters. `regions` hold x, y pixels.
-    """
-    outline_terms = _outline_terms(values)
-    owners = np.full(values.size, -1, np.int32)
-    pixels = sorted(
-        (region[:, 1] * values.shape[1] + region[:, 0] for region in regions), key=len, reverse=True
-    )
-    parents, strengths = [], []
-    for index, region in enumerate(pixels):
-        parents.append(int(owners[region[0]]))
-        strengths.append(float(outline_terms.take(region).sum()))
-        owners.put(region, index)
-    _drop_near_copies(parents, strengths, [len(region) for region in pixels], min_diversity)
-
-    inside = [0.0] * (len(pixels) + 1)  # The last entry, which -1 reaches, stands for the whole image.
-    for index in reversed(range(len(pixels))):
-        inside[parents[index]] += max(inside[index], strengths[index])
-    painted = [False] * (len(pixels) + 1)
-    for index, parent in enumerate(parents):
-        painted[index] = painted[parent] or strengths[index] > inside[index]
-    return np.array(painted).take(owners).reshape(values.shape)
-
-
 def integrate(maps: Sequence[Mask], image: Image) -> Mask:
-    """Adds one map at a time. What both hold is a core; the rest stays only if it is no halo or bridge."""
-    merged = maps[0]
-    for added in maps[1:]:
-        cores, single = merged & added, merged ^ added
-        count, pieces = cv2.connectedComponents(single.view(np.uint8), connectivity=8)
-        pixels = np.flatnonzero(single)
-        owners = pieces.take(pixels)
-        heights, widths = (_extents(owners, places, count) for places in np.divmod(pixels, single.shape[1]))
-
-        outer, inner = _contacts(pixels, cores)
-        touching = pieces.take(outer)
-        contacts = np.bincount(touching, minlength=count)
-        colours = image.reshape(-1, 3)
-        steps = colours.take(outer, 0).astype(float) - colours.take(inner, 0)
-        step = np.linalg.norm([np.bincount(touching, channel, count) for channel in steps.T], axis=0)
-        # The paper sums the widths of the two pieces beside a core; here each piece answers for its half.
-        foreign = (contacts > 0) & ((2 * widths > heights) | (step > MAX_COLOUR_STEP * contacts))
-        kept = ~foreign & (np.bincount(owners, minlength=count) >= MIN_AREA)
-        merged = cores
-        merged.put(pixels[kept[owners]], True)
-    return merged
+    return reduce(lambda merged, added: _add_map(merged, added, image), maps)
 
 
-def _outline_terms(values: Image) -> NDArray[np.float32]:
-    """Summed over a bright region, these cancel inside it and leave the squared steps across its outline."""
-    terms = np.zeros(values.shape, np.float32)
-    for grid, total in ((values, terms), (values.T, terms.T)):
-        steps = np.subtract(grid[1:], grid[:-1], dtype=np.float32)
-        steps *= np.abs(steps)
-        total[1:] += steps
-        total[:-1] -= steps
-    return terms.ravel()
+def _add_map(merged: Mask, added: Mask, image: Image) -> Mask:
+    """What both maps hold is a core (the paper's C2), and what only one holds is a piece (C1).
+
+    The two largest pieces beside a core go if together they are wider than high, which makes them bridges
+    to other letters, or if they and the core differ in colour. A lone piece is judged by its colour alone.
+    """
+    cores, single = merged & added, merged ^ added
+    count, pieces = cv2.connectedComponents(single.view(np.uint8), connectivity=8)
+    pixels = np.flatnonzero(single)
+    owners = pieces.take(pixels)
+    areas = np.bincount(owners, minlength=count)
+    rows, columns = np.divmod(pixels, single.shape[1])
+    heights, widths = _extents(owners, rows, count), _extents(owners, columns, count)
+
+    core, piece, steps = _contacts(cores, pieces, pixels, image)
+    first, second = _two_largest(core, areas[piece])
+    one, other = piece[first], piece[second]
+    wide = (one != other) & (widths[one] + widths[other] > np.minimum(heights[one], heights[other]))
+    differences = np.array([steps[first], steps[second], steps[first] - steps[second]])
+    foreign = wide | (np.linalg.norm(differences, axis=-1).max(0) > MAX_COLOUR_STEP)
+
+    kept = areas >= MIN_AREA
+    kept[one[foreign]] = kept[other[foreign]] = False
+    cores.put(pixels[kept[owners]], True)
+    return cores
 
 
-def _drop_near_copies(
-    parents: list[int], strengths: list[float], areas: list[int], min_diversity: float
-) -> None:
-    """Of nested regions whose areas differ by less than `min_diversity`, only the strongest counts."""
-    runs: dict[int, list[int]] = {}
-    outermost: list[int] = []
-    for index, parent in enumerate(parents):
-        alike = parent >= 0 and areas[index] > (1 - min_diversity) * areas[outermost[parent]]
-        outermost.append(outermost[parent] if alike else index)
-        runs.setdefault(outermost[index], []).append(index)
-    for run in runs.values():
-        for index in sorted(run, key=strengths.__getitem__)[:-1]:
-            strengths[index] = 0.0
+def _contacts(cores: Mask, pieces: NDArray, pixels: Indices, image: Image) -> tuple[Indices, Indices, Floats]:
+    """Each core and piece that touch, and the mean step in RGB across their border.
+
+    `pixels` are those of all the pieces. No MSER holds the image's rim, so each has four neighbours.
+    """
+    neighbours = pixels[:, None] + np.array([-1, 1, -cores.shape[1], cores.shape[1]])
+    pixel, side = np.nonzero(cores.take(neighbours, mode="clip"))
+    outer, inner = pixels[pixel], neighbours[pixel, side]
+    _, core_numbers = cv2.connectedComponents(cores.view(np.uint8), connectivity=8)
+    codes = core_numbers.take(inner, mode="clip").astype(np.intp) * cores.size + pieces.take(outer)
+    pairs, pair, lengths = np.unique(codes, return_inverse=True, return_counts=True)
+
+    colours = image.reshape(-1, 3)
+    steps = colours.take(outer, 0).astype(float) - colours.take(inner, 0, mode="clip")
+    sums = np.column_stack([np.bincount(pair, channel, len(pairs)) for channel in steps.T])
+    return pairs // cores.size, pairs % cores.size, sums / lengths[:, None]
+
+
+def _two_largest(groups: Indices, sizes: NDArray) -> tuple[Indices, Indices]:
+    """Each group's largest row and its second largest, which is the same row in a group of one."""
+    order = np.lexsort((-sizes, groups))
+    _, starts, counts = np.unique(groups[order], return_index=True, return_counts=True)
+    return order[starts], order[starts + (counts > 1)]
 
 
 def _extents(owners: NDArray, places: NDArray, count: int) -> NDArray:
@@ -97,10 +78,3 @@ def _extents(owners: NDArray, places: NDArray, count: int) -> NDArray:
     np.minimum.at(low, owners, places)
     np.maximum.at(high, owners, places)
     return high - low + 1
-
-
-def _contacts(pixels: NDArray, cores: Mask) -> tuple[NDArray, NDArray]:
-    """Pairs of one of these pixels and a core pixel beside it. No MSER holds the image's border."""
-    neighbours = pixels[:, None] + np.array([-1, 1, -cores.shape[1], cores.shape[1]])
-    pixel, side = np.nonzero(cores.take(neighbours, mode="clip"))
-    return pixels[pixel], neighbours[pixel, side]

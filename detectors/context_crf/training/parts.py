@@ -37,7 +37,7 @@ from detectors.context_crf.training.examples import (
     surveyed,
 )
 from detectors.context_crf.training.scene_data import labelled_scenes
-from detectors.context_crf.training.scene_model import train_scene_model
+from detectors.context_crf.training.scene_model import boost, draw_cells, learn_textons
 from harness.api import Training
 
 log = logging.getLogger(__name__)
@@ -74,10 +74,12 @@ class Trainer:
 
     def scene(self) -> Iterator[Path]:
         """With streamers, also the models that give each training photo a context not learnt from itself."""
+        dictionaries = learn_textons(labelled_scenes("train", streamers=False))
         streamer = self.settings.streamer
+        cells = draw_cells(labelled_scenes("train", streamer), dictionaries)
         for fold in (None, *STREAMER_FOLDS) if streamer else (None,):
-            scenes = labelled_scenes("train", streamer, fold)
-            yield train_scene_model(scenes, self.request.out / scene_weights(streamer, fold))
+            seen = np.isin(cells.scenes, [each.id for each in labelled_scenes("train", streamer, fold)])
+            yield boost(cells[seen], dictionaries).save(self.request.out / scene_weights(streamer, fold))
 
     def screen(self) -> Iterator[Path]:
         tables = []

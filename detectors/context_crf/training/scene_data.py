@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from detectors.common.training.photos import fold_of
 from detectors.common.view import rescale
 from detectors.context_crf.context import SCENE_CLASSES, STREAMER_FOLDS
+from detectors.context_crf.crf import map_view
 from detectors.context_crf.textons import scene_view
 from harness.api import Image
 from harness.data import Sample, load_dataset, locate
@@ -45,7 +46,7 @@ FIFTHS = {"test": (0,), "train": STREAMER_FOLDS, "validation": (4,)}
 class Scene:
     id: str
     load: Callable[[], tuple[Image, Mask]]
-    """The image at the scene model's size, and each pixel's class."""
+    """The image at the scene model's size, and the class of each pixel of its `map_view`."""
 
 
 def labelled_scenes(split: str, streamers: bool = True, without_fold: int | None = None) -> list[Scene]:
@@ -109,13 +110,15 @@ def _streamer_scenes(folds: set[int]) -> list[Scene]:
 def _load_streamers(sample: Sample) -> tuple[Image, Mask]:
     image = sample.load_image()
     view = scene_view(image)
-    scale = np.tile(np.divide(view.shape[1::-1], image.shape[1::-1]), 2)
-    return view, streamer_mask(view, rescale(sample.words.bounds, scale).round())
+    small = map_view(view)
+    scale = np.tile(np.divide(small.shape[1::-1], image.shape[1::-1]), 2)
+    return view, streamer_mask(small, rescale(sample.words.bounds, scale).round())
 
 
 def _load(image: Path, mask: Path, classes: Callable[[Image], Mask]) -> tuple[Image, Mask]:
     view = scene_view(read_image(image))
-    colours: NDArray = cv2.resize(read_image(mask), view.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    size = map_view(view).shape[1::-1]
+    colours: NDArray = cv2.resize(read_image(mask), size, interpolation=cv2.INTER_NEAREST_EXACT)
     return view, classes(colours)
 
 

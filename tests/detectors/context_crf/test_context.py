@@ -1,9 +1,7 @@
 import numpy as np
-import onnxruntime
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sklearn.ensemble import HistGradientBoostingClassifier
 
 from detectors.common.weights import find_weights
 from detectors.context_crf.context import (
@@ -14,10 +12,10 @@ from detectors.context_crf.context import (
     scene_weights,
     update_context,
 )
-from detectors.context_crf.crf import crf_labels
-from detectors.context_crf.textons import filter_responses, scene_view
+from detectors.context_crf.crf import crf_labels, map_view
+from detectors.context_crf.textons import descriptors, scene_view
 from detectors.context_crf.training.scene_data import UNLABELLED, streamer_mask
-from detectors.context_crf.training.scene_model import scene_graph
+from detectors.context_crf.training.scene_model import Cells, boost
 from harness.data import load_dataset
 
 
@@ -28,7 +26,8 @@ def landscape():
 
 
 def test_the_bank_has_17_filters():
-    assert filter_responses(scene_view(landscape())).shape == (120, 160, 17)
+    responses, _ = descriptors(scene_view(landscape()))
+    assert responses.shape == (60, 80, 17)
 
 
 def test_the_shipped_model_sees_sky_over_grass():
@@ -64,7 +63,7 @@ def test_mean_field_on_cells_agrees_with_pydensecrf_on_pixels():
     views = [scene_view(sample.load_image()) for sample in load_dataset("demo").samples[:8]]
     boosted = [boosted_probabilities(view, model) for view in views]
     on_cells, on_pixels = (
-        np.array([crf_labels(view, each, nodes) for view, each in zip(views, boosted, strict=True)])
+        np.array([crf_labels(map_view(view), each, nodes) for view, each in zip(views, boosted, strict=True)])
         for nodes in ("cells", "pixels")
     )
     assert (on_cells == on_pixels).mean() > 0.9
@@ -80,17 +79,14 @@ def test_mean_context_is_the_mean_of_the_part_inside_the_image(xs, ys):
     assert mean == pytest.approx(context[top : bottom + 1, left : right + 1].mean((0, 1)), abs=1e-5)
 
 
-def test_exported_trees_predict_as_scikit_learn_does():
+def test_boosting_learns_the_classes_that_it_is_shown_and_no_others():
     random = np.random.default_rng(0)
-    features = random.random((600, 5), np.float32)
-    labels = np.array([0, 3, 12])[features[:, :3].argmax(1)]
-    trees = HistGradientBoostingClassifier(max_iter=8, max_leaf_nodes=6).fit(features, labels)
-    model = onnxruntime.InferenceSession(
-        scene_graph(trees, np.ones(17), np.ones((32, 17))).SerializeToString()
-    )
-    fresh = random.random((200, 5), np.float32)
-    [probabilities] = model.run(["probabilities"], {"features": fresh})
-    np.testing.assert_allclose(probabilities[:, [0, 3, 12]], trees.predict_proba(fresh), atol=1e-5)
+    features = random.random((2000, 12), np.float32)
+    labels = np.array([0, 3, 12], np.uint8)[features[:, :3].argmax(1)]
+    model = boost(Cells(features, labels, np.full(2000, "a"))[:1500], [np.ones((1, 17)), np.ones((1, 72))])
+    probabilities = model.classify(features[1500:])
+    assert (probabilities.argmax(1) == labels[1500:]).mean() > 0.85
+    np.testing.assert_allclose(probabilities[:, [0, 3, 12]].sum(1), 1, atol=1e-6)
 
 
 def test_a_streamer_is_the_surface_round_a_word_and_ends_with_it():

@@ -50,23 +50,29 @@ def test_letters_on_a_board_are_candidates(changes, board, ink, on_grey):
     assert found(colour=False) == [on_grey] * 3
 
 
+LEFT_RIM, RIGHT_RIM = np.s_[10:40, 17:20], np.s_[10:40, 30:33]
+
+
 @pytest.mark.parametrize(
-    ("extra", "colour", "stays"),
+    ("pieces", "colour", "stay"),
     [
-        (np.s_[10:40, 20:23], 100, True),
-        (np.s_[10:40, 20:23], 130, False),
-        (np.s_[22:26, 20:40], 100, False),
-        (np.s_[10:40, 60:80], 0, True),
-        (np.s_[10:13, 60:63], 0, False),
+        ([LEFT_RIM, RIGHT_RIM], 100, True),
+        ([LEFT_RIM, RIGHT_RIM], 130, False),
+        ([np.s_[22:26, 12:20], np.s_[22:26, 30:40]], 100, False),
+        ([np.s_[22:26, 30:40]], 100, True),
+        ([RIGHT_RIM], 130, False),
+        ([np.s_[10:40, 60:80]], 0, True),
+        ([np.s_[10:13, 60:63]], 0, False),
     ],
-    ids=["narrow rim", "halo of another colour", "wide bridge", "letter in one map", "speck"],
+    ids=["narrow rims", "halos", "wide bridges", "lone stroke", "lone halo", "letter in one map", "speck"],
 )
-def test_algorithm_1_judges_what_only_one_map_holds(extra, colour, stays):
-    cores = np.zeros((50, 90), bool)
-    cores[10:40, 10:20] = cores[10:40, 40:50] = True
-    more, image = cores.copy(), np.full((50, 90, 3), 100, np.uint8)
-    more[extra], image[extra] = True, colour
-    np.testing.assert_array_equal(integrate([cores, more], image), more if stays else cores)
+def test_algorithm_1_judges_what_only_one_map_holds(pieces, colour, stay):
+    core = np.zeros((50, 90), bool)
+    core[10:40, 20:30] = True
+    more, image = core.copy(), np.full((50, 90, 3), 100, np.uint8)
+    for piece in pieces:
+        more[piece], image[piece] = True, colour
+    np.testing.assert_array_equal(integrate([core, more], image), more if stay else core)
 
 
 def test_a_letter_gets_one_extended_patch_and_joined_letters_sliding_ones():
