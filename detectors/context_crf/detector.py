@@ -15,9 +15,9 @@ from detectors.common import rectangles
 from detectors.common.lines.reader import TRAINING_SETS
 from detectors.common.view import View
 from detectors.common.weights import find_weights
-from detectors.components.pipeline import Groups, Pipeline
+from detectors.components.pipeline import Pipeline
 from detectors.components.screen import Screen
-from detectors.components.table import Components
+from detectors.components.table import Components, Groups
 from detectors.context_crf import grouping
 from detectors.context_crf.candidates import find_candidates
 from detectors.context_crf.classifier import FAKE_CONTEXT, Classifier, classifier_stem, scheme_context

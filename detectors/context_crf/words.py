@@ -4,8 +4,7 @@ import numpy as np
 from scipy import ndimage
 
 from detectors.common import rectangles
-from detectors.components.pipeline import Groups
-from detectors.components.table import Components
+from detectors.components.table import Components, Groups
 
 GAP_SPACINGS, GAP_HEIGHTS = 2.0, 0.1
 """A word gap is wider than so many of the line's median gaps plus so many of its letters' heights."""

@@ -96,7 +96,7 @@ def boost(cells: Cells, dictionaries: Sequence[Floats32]) -> TextonBoost:
 def _newton_step(
     above: Floats32, truth: NDArray, probabilities: Floats32
 ) -> tuple[NDArray, NDArray, NDArray]:
-    """The rows of `above` (stumps x cells) that lower the log loss most, their votes, and the prior's change."""
+    """The rows of `above` (stumps x cells) that help most, their votes, and the prior's change."""
     cells = above.shape[1]
     residuals = truth - probabilities
     curvatures = (probabilities * (1 - probabilities)).mean(1) + 0.002

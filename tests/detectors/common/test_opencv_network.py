@@ -8,7 +8,7 @@ import pytest
 from detectors.common.opencv_network import OpenCvNetwork
 from detectors.common.weights import SHIPPED
 
-FILES = sorted(path for path in SHIPPED.rglob("*.onnx") if not path.name.startswith("scene"))
+FILES = sorted(SHIPPED.rglob("*.onnx"))
 
 
 def random_inputs(session, rows, free_axis):

@@ -66,8 +66,9 @@ def test_mean_field_on_cells_agrees_with_pydensecrf_on_pixels():
         np.array([crf_labels(map_view(view), each, nodes) for view, each in zip(views, boosted, strict=True)])
         for nodes in ("cells", "pixels")
     )
-    assert (on_cells == on_pixels).mean() > 0.9
-    assert (np.argmax(boosted, -1) == on_pixels).mean() < 0.8  # So the agreement is the CRF's doing.
+    assert (on_cells == on_pixels).mean() > 0.93
+    changed = np.argmax(boosted, -1) != on_pixels
+    assert (on_cells == on_pixels)[changed].mean() > 0.7  # So the agreement is the CRF's doing.
 
 
 @settings(derandomize=True, max_examples=30, deadline=None)
