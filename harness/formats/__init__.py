@@ -3,9 +3,10 @@
 from harness.formats.arrays import read_arrays
 from harness.formats.mismatch import check_coordinates
 from harness.formats.names import match_names
-from harness.formats.options import ImageSizes, ReadOptions, Size
-from harness.formats.parsed import ParsedBoxes, Role
-from harness.formats.read import FORMATS, read_boxes, read_detections
+from harness.formats.options import ImageSizes, ReadOptions, Role, Size
+from harness.formats.parsed import ParsedBoxes
+from harness.formats.read import read_boxes, read_detections
+from harness.formats.table import FORMATS
 
 __all__ = [
     "FORMATS",

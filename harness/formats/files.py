@@ -7,15 +7,14 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from lzma import LZMAError
-from mmap import ACCESS_READ, mmap
 from pathlib import Path
 
 from harness.errors import InputError
 from harness.support import limits
 
-_NAME_AND_EXTRA_LENGTHS = struct.Struct("<26xHH")
+_ENCRYPTED = 0x1
 _UTF8_NAME = 0x800
 
 
@@ -30,7 +29,11 @@ class Source:
         return self.describe(self.inner)
 
     def describe(self, name: str) -> str:
-        return f"{self.path}/{name}" if name and (self.zipped or self.path.is_dir()) else str(self.path)
+        return f"{self.path}/{name}" if name and self._holds_files else str(self.path)
+
+    @cached_property
+    def _holds_files(self) -> bool:
+        return self.zipped or self.path.is_dir()
 
     @property
     def zipped(self) -> bool:
@@ -55,8 +58,7 @@ class Source:
             if self.zipped:
                 archive, entries = self._archive()
                 self._check_sizes(names, [entries[name].file_size for name in names], limit)
-                with self.path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as content:
-                    return [_inflate(archive, content, entries[name]) for name in names]
+                return [_unzip(archive, entries[name]) for name in names]
             folder = self.path if self.path.is_dir() else self.path.parent
             paths = [f"{folder}/{name}" for name in names]
             # pathlib would treble the time for a folder of small files.
@@ -117,21 +119,11 @@ def _open_zip(path: Path, _version: object) -> tuple[zipfile.ZipFile, dict[str, 
     return archive, entries
 
 
-def _inflate(archive: zipfile.ZipFile, content: mmap, entry: zipfile.ZipInfo) -> bytes:
-    """Several times faster than `ZipFile.read` on small files, which still takes the unusual entries."""
-    if entry.flag_bits & 1:
+def _unzip(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
+    if entry.flag_bits & _ENCRYPTED:
         raise InputError(f"{archive.filename}: is protected by a password; unpack it first")
-    if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        with archive.open(entry) as member:
-            return member.read(entry.file_size)
-    name_length, extra_length = _NAME_AND_EXTRA_LENGTHS.unpack_from(content, entry.header_offset)
-    start = entry.header_offset + 30 + name_length + extra_length
-    data = content[start : start + min(entry.compress_size, 2 * entry.file_size + 1024)]
-    if entry.compress_type == zipfile.ZIP_DEFLATED:
-        data = zlib.decompressobj(-zlib.MAX_WBITS).decompress(data, entry.file_size + 1)
-    if len(data) != entry.file_size or zlib.crc32(data) != entry.CRC:
-        raise zipfile.BadZipFile(f"wrong checksum for {entry.filename}")
-    return data
+    with archive.open(entry) as member:
+        return member.read(entry.file_size + 1)  # The byte more makes `zipfile` verify the checksum.
 
 
 def _read_file(path: str) -> bytes:

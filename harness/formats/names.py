@@ -16,6 +16,10 @@ _ABSOLUTE = re.compile(r"(?:[a-zA-Z]:)?/")
 _DECORATION = re.compile(
     r"^(?:(?:poly_gt|gt|res|results?|det|pred)[_-])*(?:(?:img|image)[_ -]?)?(?:0+(?=\d))?"
 )
+# Label Studio's prefix, Roboflow's suffix, and the suffixes of OCR engines' output files.
+_ADDED_BY_TOOLS = re.compile(
+    r"^[0-9a-f]{8}(?:-|__)|_[a-z]{3,4}\.rf\.[0-9a-z]+$|[_.-](?:res|results?|ocr|pred)$", re.I
+)
 
 
 def base_name(name: str) -> str:
@@ -65,6 +69,7 @@ def pair_names(found: Sequence[str], expected: Iterable[str]) -> dict[str, str]:
     comparisons: list[tuple[Callable[[str], str], Callable[[str], str]]] = [
         (_folded, _folded),
         (_undecorated, _undecorated),
+        (_as_uploaded, _as_uploaded),
         (_undecorated, _last_number),
     ]
     for found_key, expected_key in comparisons:
@@ -140,6 +145,12 @@ def _folded(name: str) -> str:
 
 def _undecorated(name: str) -> str:
     return _DECORATION.sub("", _folded(base_name(name)))
+
+
+def _as_uploaded(name: str) -> str:
+    """Without what tools add to a name, and with the punctuation that they rewrite made alike."""
+    plain = _undecorated(_ADDED_BY_TOOLS.sub("", base_name(name)))
+    return re.sub(r"[\W_]+", "-", plain).strip("-")
 
 
 def _last_number(name: str) -> str:

@@ -3,7 +3,9 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
+from typing import Literal
 
+Role = Literal["truth", "detections"]
 Size = tuple[float, float]
 """Width and height, in pixels."""
 SizeOf = Callable[[str], Size | None]
@@ -21,11 +23,17 @@ class ReadOptions:
     columns: str | Sequence[str] | None = None
     """What each field of a line or row is, such as `class,y1,x1,y2,x2,confidence`."""
     scale: str | float | None = None
-    """The coordinates of the image's far corner, if they are not pixels: `1`, `1000` or `640x480`."""
+    """Where the image's far corner is (`1`, `1000`, `640x480`), how it was resized (`0.5x`), or `pixels`."""
     categories: Sequence[str] = ()
-    """The categories that are text, by name or number."""
+    """The categories that are text, by name or number; or `all`."""
     images: ImageSizes | None = None
     """Asked only for relative coordinates, and only if the labels state no size."""
 
 
 DEFAULT_OPTIONS = ReadOptions()
+
+
+def option(role: Role, name: str, value: str) -> str:
+    """For a message: the option of one side, as the command line and as Python spell it."""
+    side = "gt" if role == "truth" else "det"
+    return f'--{side}-{name} {value} (in Python, {side}_{name}="{value}")'

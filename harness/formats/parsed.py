@@ -1,20 +1,24 @@
-"""What every reader returns."""
+"""What a reader is asked and what it returns, and the checked boxes that callers get."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
 
-from harness.boxes import Boxes, BoxesByImage, Floats, Indices, offsets
+from harness.boxes import BoxesByImage
 from harness.errors import InputError
-from harness.formats.options import Size
-from harness.formats.repairs import Place, repaired
+from harness.formats.columns import Columns
+from harness.formats.options import ImageSizes, Role, Size
 from harness.support import limits
 
-Role = Literal["truth", "detections"]
+NO_AREA = "a don't-care word of one or two points covers nothing, and has been left out"
+
+Place = Callable[[int], str]
+"""Names the file and line of a box, by its index. Called only for messages."""
 
 
 @dataclass(frozen=True)
 class ParsedBoxes:
+    """One side, in pixels, checked and repaired."""
+
     boxes: BoxesByImage
     layout: str
     """In words, for the summary: `rectangles with text`."""
@@ -23,12 +27,14 @@ class ParsedBoxes:
     """Each image's path, in the formats that give one."""
     numbers: Mapping[str, str] = field(default_factory=dict)
     """The image that each COCO `image_id` stands for."""
-    numbered: bool = False
-    """The ids are COCO `image_id`s, not names."""
+    category_names: Mapping[str, str] = field(default_factory=dict)
+    """The category that each COCO `category_id` stands for."""
     misnamed: bool = False
     """The files are named as the other side's are: `res_*` for ground truth, or `gt_*` for detections."""
     sizes: Mapping[str, Size] = field(default_factory=dict)
     """Of the images whose size the files state."""
+    images: ImageSizes | None = None
+    """The images that were named in the options, or that lie beside the labels."""
     upright: bool = False
     """The tool that writes this format always turns a photo as its EXIF orientation says."""
     not_utf8: Sequence[str] = ()
@@ -37,32 +43,38 @@ class ParsedBoxes:
     """Of the images that have any."""
 
 
-def assemble(
-    ids: Sequence[str],
-    counts: Indices,
-    coordinates: Floats,
-    corners: Indices | None,
-    texts: Sequence[str] | None,
-    confidences: Floats | None,
-    place: Place,
-) -> ParsedBoxes:
-    """`counts` is boxes an image. `corners` is vertices a box, or None for left, top, right, bottom."""
-    starts = offsets(counts)
-    if counts.max(initial=0) > limits.MAX_BOXES_PER_IMAGE:
-        raise too_many_boxes(place(int(starts[counts.argmax()]) + limits.MAX_BOXES_PER_IMAGE))
-    if corners is None:
-        boxes = Boxes.from_rectangles(coordinates, confidences, texts)
-    else:
-        boxes = Boxes(coordinates.reshape(-1, 2), offsets(corners), False, texts, confidences)
-    boxes, warnings = repaired(boxes, place)
-    return ParsedBoxes(BoxesByImage(ids, boxes, starts), _layout(boxes), warnings)
+@dataclass(frozen=True)
+class Request:
+    """What a reader may need to know besides its files."""
+
+    role: Role
+    columns: Columns | None = None
+    categories: Sequence[str] = ()
+    truth: ParsedBoxes | None = None
+    """The ground truth that these detections will be scored against."""
+
+
+@dataclass(frozen=True)
+class RawBoxes:
+    """Boxes as the files give them: of every category, perhaps not in pixels, and unchecked."""
+
+    boxes: BoxesByImage
+    place: Place
+    warnings: Sequence[str] = ()
+    paths: Sequence[str] = ()
+    numbers: Mapping[str, str] = field(default_factory=dict)
+    numbered: bool = False
+    """The ids are COCO `image_id`s, not names."""
+    category_names: Mapping[str, str] = field(default_factory=dict)
+    sizes: Mapping[str, Size] = field(default_factory=dict)
+    tags: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
 
 def too_many_boxes(where: str) -> InputError:
-    return InputError(f"{where}: over the limit of {limits.MAX_BOXES_PER_IMAGE:,} boxes an image")
+    return InputError(f"{where}: over the limit of {limits.MAX_BOXES_PER_IMAGE:,} boxes per image")
 
 
-def _layout(boxes: Boxes) -> str:
-    shape = "rectangles" if boxes.rectangular else "quadrilaterals" if boxes.quadrilateral else "polygons"
-    extras = ["confidence"] * (boxes.confidences is not None) + ["text"] * any(boxes.texts or ())
-    return f"{shape} with {' and '.join(extras)}" if extras else shape
+def warning(which: Sequence[int], place: Place, what: str) -> list[str]:
+    """One message for all these boxes; none if there are none."""
+    more = f" and {len(which) - 3:,} more" if len(which) > 3 else ""
+    return [f"{'; '.join(map(place, which[:3]))}{more}: {what}"] if which else []

@@ -10,6 +10,8 @@ MAX_LINES = 10_000_000
 """In all the text files of a zip or folder."""
 MAX_BOXES_PER_IMAGE = 100_000
 MAX_VERTICES = 5_000
+MAX_CROSSINGS = 1_000
+"""Of one outline with itself."""
 MAX_COORDINATE = 1e9
 MAX_IMAGE_BYTES = 512 * 2**20
 MAX_PIXELS = 80_000_000

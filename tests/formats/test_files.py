@@ -19,8 +19,8 @@ W = "0,0,99,19,word\n"
     [
         ("MAX_FILE_BYTES", 40, "gt_b.txt: .* over the limit"),
         ("MAX_UNPACKED_BYTES", 50, "unpacked: .* over the limit"),
-        ("MAX_BOXES_PER_IMAGE", 2, "gt_b.txt, line 3: over the limit of 2 boxes an image"),
-        ("MAX_BOXES_PER_IMAGE", 1, "gt_b.txt: over the limit of 1 boxes an image"),
+        ("MAX_BOXES_PER_IMAGE", 2, "gt_b.txt, line 3: over the limit of 2 boxes per image"),
+        ("MAX_BOXES_PER_IMAGE", 1, "gt_b.txt: over the limit of 1 boxes per image"),
         ("MAX_LINES", 3, "gt_b.txt: over the limit of 3 lines"),
     ],
 )
@@ -68,7 +68,7 @@ def test_bad_sources(write, tmp_path):
         cut: "damaged, or not a zip",
         tmp_path / "absent": "No such file",
         write("up.zip", {"../gt_a.txt": W}): "points outside the zip",
-        write("many", {"a.json": "{}", "b.json": "{}"}): "several JSON files",
+        write("many", dict.fromkeys(["a.json", "b.json"], '[{"image_id": 1}]')): "several JSON files",
     }
     for path, message in cases.items():
         with pytest.raises(InputError, match=message):
@@ -84,7 +84,7 @@ def test_linked_folders_are_followed_once(write):
 
 def test_reading_labels_imports_nothing_slow():
     code = (
-        "import sys; from harness.data import load_dataset; assert load_dataset('demo').truth;"
+        "import sys; from harness.formats import read_boxes; read_boxes('datasets/demo', 'truth');"
         "print(*{'PIL', 'pydantic', 'requests', 'rich', 'shapely'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from harness.boxes import Boxes
 from harness.errors import InputError
-from harness.formats import read_boxes
+from harness.formats import ReadOptions, read_boxes
 from harness.formats.repairs import repaired
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -89,7 +89,7 @@ def check(path, content, role, format=None):
     path.unlink(missing_ok=True)
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
     with contextlib.suppress(InputError):
-        images = read_boxes(path, role, format).boxes
+        images = read_boxes(path, role, ReadOptions(format)).boxes
         boxes = images.boxes
         assert np.isfinite(boxes.vertices).all()
         assert (images.starts[-1], boxes.starts[-1]) == (len(boxes), len(boxes.vertices))

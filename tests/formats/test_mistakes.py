@@ -35,8 +35,9 @@ def evaluate(write, cli):
         ("0.{l},{l},{t},{r},{b}", None, "field 1 looks like a confidence"),
         ("0,{l},{t},{r},{b}", None, "a class or a row number"),
         ("{n},{l},{t},{r},{b}", None, "a class or a row number"),
-        ("2 0.{l} 0.{t} 0.{w} 0.{h}", 1, "fractions of 1"),
-        ("{l},{t},{w},{h}", None, "--det-format or --gt-format xywh"),
+        ("2,0.{l},0.{t},0.{w},0.{h}", 1, "fractions of 1 after a class"),
+        ("{l},{t},{r},{b},-{n}.5", 1, "--det-columns x1,y1,x2,y2,degrees"),
+        ("{l},{t},{w},{h}", None, "--det-columns x,y,w,h"),
     ],
 )
 def test_other_columns_are_refused(evaluate, pattern, count, cause):
@@ -67,7 +68,7 @@ def test_swapped_sides_are_refused_but_either_may_meet_itself(write, cli):
 def test_one_missing_score_does_not_drop_the_others(write):
     box = {"image_id": 1, "bbox": [0, 0, 99, 19]}
     folder = write("det", {"results.json": json.dumps([box | {"score": 0.9}, box])})
-    with pytest.raises(InputError, match=r"annotations\[1\]: has no score"):
+    with pytest.raises(InputError, match=r"annotation 2: has no score"):
         read_boxes(folder, "detections")
 
 
@@ -85,7 +86,7 @@ def test_paddle_lines_quoted_or_with_bare_outlines(write, line):
     [
         ((BOXES, [0.9] * len(BOXES)), "give confidences in a last column"),
         ([{"box": BOXES[0]}], "expected rows of numbers"),
-        ([(x, y, right - x, bottom - y) for x, y, right, bottom in BOXES], 'box_format="xywh"'),
+        ([(x, y, right - x, bottom - y) for x, y, right, bottom in BOXES], 'det_columns="x,y,w,h"'),
     ],
 )
 def test_arrays_that_are_not_corners(found, cause):

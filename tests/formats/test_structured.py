@@ -47,7 +47,8 @@ def test_equal_file_names_keep_their_folders(file):
 
 def test_coco_boxes_are_continuous(file):
     boxes = read_boxes(file("a.json", COCO), "truth").boxes
-    assert (boxes["img_1"].bounds[0].tolist(), boxes["img_1"].texts) == ([10, 20, 110, 50], ["word", "###"])
+    assert (boxes["img_1"].bounds[0].tolist(), boxes["img_1"].texts) == ([10, 20, 110, 50], ["word", ""])
+    assert boxes["img_1"].ignore.tolist() == [False, True]
     assert len(boxes["img_2"]) == 0
 
 
@@ -71,7 +72,8 @@ def test_paddle(file, quoted):
     boxes = json.dumps([{"transcription": text, "points": POINTS} for text in ("été", "###", "*")])
     boxes = '"' + boxes.replace('"', '""') + '"' if quoted else boxes
     reading = read_boxes(file("Label.txt", f"\ufeffmy photos/a.jpg\t{boxes}\r\n\r\nb.jpg\t[]\r\n"), "truth")
-    assert (reading.boxes.ids, reading.boxes["a"].texts) == (["a", "b"], ["été", "###", "###"])
+    assert (reading.boxes.ids, reading.boxes["a"].texts) == (["a", "b"], ["été", "###", "*"])
+    assert reading.boxes["a"].ignore.tolist() == [False, True, True]
     assert reading.boxes["a"].outlines()[0].tolist() == POINTS
 
 
@@ -98,14 +100,14 @@ def test_run_record_as_detections(file, cli, tmp_path):
         ("a.xml", tagset({"a": BOX.replace('"20"', '"nan"')}), "line 3: nan can't be"),
         ("a.xml", tagset({"a": BOX})[:-4], "line 4: not valid XML"),
         ("a.xml", tagset({"a": BOX, " a": BOX}), "two entries for the image a"),
-        ("a.xml", "<annotation/>", "expected <tagset>, found <annotation>"),
+        ("a.xml", "<annotation/>", "The XML formats are tagset, ctw1500_xml, cvat"),
         ("a.xml", "<tagset/>", "lists no image"),
         ("a.xml", '<!DOCTYPE t [<!ENTITY a "aa"><!ENTITY b "&a;&a;">]><tagset>&b;</tagset>', "entity"),
         ("a.xml", '<!DOCTYPE t [<!ENTITY a SYSTEM "other.xml">]><tagset>&a;</tagset>', "entity"),
         ("a.json", '{\n"images": [,]}', "line 2: not valid JSON"),
         ("a.json", "[" * 5000, "not valid JSON"),
-        ("a.json", {"shapes": []}, "expected COCO's"),
-        ("a.json", COCO | {"images": []}, r"annotations\[0\]: no image has the id 2"),
+        ("a.json", {"shapes": []}, "The JSON formats are .*coco, mmocr, labelme"),
+        ("a.json", COCO | {"images": []}, "annotation 1: no image has the id 2"),
         ("a.json", COCO | {"annotations": [{"image_id": 1, "bbox": [1]}]}, "needs `bbox`"),
         ("a.txt", 'a.jpg\t[]\nb.jpg\t[{"points": [[1, 2]]}]', "line 2: an outline is three or more"),
         ("a.txt", "a.jpg\t[]\nb.jpg\t[{'points': 1}]", "line 2: not valid JSON"),

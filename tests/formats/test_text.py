@@ -3,7 +3,7 @@
 import pytest
 
 from harness.errors import InputError
-from harness.formats import read_boxes, read_detections
+from harness.formats import ReadOptions, read_boxes, read_detections
 
 RECT, QUAD, HEXAGON = "0,0,99,19", "0,0,100,0,100,20,0,20", "0,0,50,0,100,0,100,20,50,20,0,20"
 
@@ -11,7 +11,7 @@ RECT, QUAD, HEXAGON = "0,0,99,19", "0,0,100,0,100,20,0,20", "0,0,50,0,100,0,100,
 @pytest.fixture
 def read(write):
     def read(text, role="truth", format=None):
-        return read_boxes(write("set", {"img_1.txt": text}), role, format)
+        return read_boxes(write("set", {"img_1.txt": text}), role, ReadOptions(format))
 
     return read
 
@@ -54,9 +54,9 @@ def test_ground_truth_layouts(read, text, layout, texts):
     [
         ("", "rectangles", None),
         (f"{RECT},", "rectangles", None),
-        (f"{RECT},1e-05\n{RECT},.5,word", "rectangles with confidence", [1e-5, 0.5]),
-        (f"{RECT},0.9,1\n{RECT},0.5,1", "rectangles with confidence", [0.9, 0.5]),
-        (f"{RECT},1996\n{RECT},word", "rectangles", None),
+        (f"{RECT},1e-05\n{RECT},.5,word", "rectangles with confidence and text", [1e-5, 0.5]),
+        (f"{RECT},0.9,1\n{RECT},0.5,1", "rectangles with confidence and text", [0.9, 0.5]),
+        (f"{RECT},1996\n{RECT},word", "rectangles with text", None),
         (f"{QUAD},0.9", "quadrilaterals with confidence", [0.9]),
         (f"{QUAD},0.9\n{HEXAGON},0.5", "polygons with confidence", [0.9, 0.5]),
         ("0,0,300,0,300,200,200,220\n0,0,300,0,300,200,200,220,120,200", "polygons", None),
@@ -83,7 +83,7 @@ def test_detection_layouts(read, text, layout, confidences):
         ("truth", "0,5;0;99;19;a", "line 1: .* a comma or a space"),
         ("truth", '0,0,"1,260",19,a', "line 1: .* a comma or a space"),
         ("truth", RECT.encode("utf-16"), "line 1: not UTF-8"),
-        ("truth", "3 0.5 0.5 0.2 0.1", "must be in pixels"),
+        ("truth", "3 0.5 0.5 0.2 0.1", "give the images with --images"),
         ("detections", "0.1,0.1,0.5,0.2", "must be in pixels"),
         ("detections", f"{RECT},0.9\n{RECT}\n{RECT},0.8", "line 2: .* doesn't have a number after"),
         ("detections", f"{QUAD}\n{QUAD}\n0,0,100,0,100,20,0", "line 3: .* a quadrilateral needs 8"),
