@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,6 @@ from harness.formats import values
 from harness.formats.categories import ALL
 from harness.formats.columns import ATTRIBUTES, POINTS, Columns
 from harness.formats.finish import finished, request_for
-from harness.formats.names import ids_of_images, pair_names
 from harness.formats.options import DEFAULT_OPTIONS, ReadOptions, Role
 from harness.formats.parsed import ParsedBoxes, RawBoxes
 from harness.formats.shapes import boxes_of
@@ -25,6 +24,19 @@ _CONFIDENCES = ("confidences", "scores")
 _IGNORED = ("ignore", "ignored", "ignore_tags", "dont_care", "iscrowd")
 _CATEGORIES = ("categories", "labels", "classes")
 _PADDING = (0, -1)
+
+
+class _Padded(NamedTuple):
+    boxes: Boxes
+    padding: int
+    """How many rows at the end are all 0 or all -1."""
+
+    def without_padding(self, is_batch: bool) -> Boxes:
+        """Outside a batch of equal lengths, a single row of 0 fills nothing up: it is the first pixel."""
+        is_first_pixel = not is_batch and len(self.boxes) == 1 and not self.boxes.vertices.any()
+        if is_first_pixel or not self.padding:
+            return self.boxes
+        return self.boxes.between(0, len(self.boxes) - self.padding)
 
 
 def by_name(images: Any, role: Role, ids: Sequence[object] | None = None) -> dict[str, Any]:
@@ -55,35 +67,28 @@ def read_arrays(
     truth: ParsedBoxes | None = None,
 ) -> ParsedBoxes:
     """Checks and repairs the boxes as the file readers do, and copies them. `truth` may know the sizes."""
-    if not isinstance(options, ReadOptions):
-        options = ReadOptions(options)
     if (box_format := options.format or "xyxy") not in BOX_FORMATS:
         raise unknown_name("box format", box_format, BOX_FORMATS)
     request = request_for(role, options, truth)
     declared = request.columns if request.columns and not request.columns.only_points else None
-    parts = {}
+    padded = {}
     for name, entry in images.items():
         try:
-            parts[name] = as_boxes(entry, declared, BOX_FORMATS[box_format], bool(request.categories))
+            padded[name] = _padded(entry, declared, BOX_FORMATS[box_format], bool(request.categories))
         except (TypeError, ValueError) as error:
             raise InputError(f"{role} of image {name}: {error}") from None
-    whole = joined(parts)
+    is_batch = len({len(each.boxes) for each in padded.values()}) == 1
+    whole = joined({name: each.without_padding(is_batch) for name, each in padded.items()})
 
     def place(index: int) -> str:
         image = whole.images[index]
         return f"{role} of image {whole.ids[image]}, box {index - whole.starts[image]}"
 
-    ids = whole.ids
-    if truth and options.scale is not None:  # Sizes go by the ground truth's names.
-        names = ids_of_images(ids)
-        pairs = pair_names(names, truth.boxes.ids)
-        ids = [pairs.get(name, name) for name in names]
     if not request.categories and not (declared and "category" in declared.names):
         request = replace(request, categories=[ALL])  # An attribute of that name is only for slices.
     if request.columns is None and BOX_FORMATS[box_format]:
         request = replace(request, columns=BOX_FORMATS[box_format])
-    parsed = finished(RawBoxes(replace(whole, ids=ids), place), request, options, role)
-    return replace(parsed, boxes=replace(parsed.boxes, ids=whole.ids), layout="arrays")
+    return replace(finished(RawBoxes(whole, place), request, options, role), layout="arrays")
 
 
 def joined(images: Mapping[str, Boxes]) -> BoxesByImage:
@@ -94,18 +99,17 @@ def joined(images: Mapping[str, Boxes]) -> BoxesByImage:
     return BoxesByImage.of(images)
 
 
-def as_boxes(
-    entry: Any,
-    columns: Columns | None = None,
-    rectangles: Columns | None = None,
-    with_categories: bool = False,
-) -> Boxes:
-    """One image's boxes, without the padding of a batch. A ValueError or TypeError says what is wrong.
+def as_boxes(entry: Any) -> Boxes:
+    """One image's boxes. A ValueError or TypeError says what is wrong with them."""
+    return _padded(entry, None, None, with_categories=False).without_padding(is_batch=False)
 
-    `columns` describes every row, and `rectangles` only rows of four coordinates.
-    """
+
+def _padded(
+    entry: Any, columns: Columns | None, rectangles: Columns | None, with_categories: bool
+) -> _Padded:
+    """`columns` describes every row, and `rectangles` only rows of four coordinates."""
     if isinstance(entry, Boxes):
-        return entry
+        return _Padded(entry, 0)
     fields = entry if isinstance(entry, Mapping) else {"boxes": [] if entry is None else entry}
     if (outlines := _entry(fields, _OUTLINES)) is None:
         raise ValueError(f"expected the key 'boxes' or 'polygons', and found {list(fields)}")
@@ -127,7 +131,7 @@ def as_boxes(
         attributes["category"] = _column(fields, _CATEGORIES, count) or attributes.get("category")
     if named := {name: list(map(_label, column)) for name, column in attributes.items() if column}:
         boxes = replace(boxes, attributes={**boxes.attributes, **named})
-    return boxes.between(0, count - padding) if padding else boxes
+    return _Padded(boxes, padding)
 
 
 def _from_rows(given: Any, columns: Columns | None, rectangles: Columns | None) -> tuple[Boxes, int]:

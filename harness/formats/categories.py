@@ -59,5 +59,5 @@ def _require_one_kind(names: Sequence[str], where: str) -> None:
         example = next((name for name in names if name.casefold() in _TEXT), names[0])
         raise InputError(
             f"{where}: the boxes are of several categories ({some(names, 8)}). Name each one that is text, "
-            f'as in --category {example} (in Python, category="{example}"), or give --category {ALL}'
+            f'as in --category {example} (in Python, categories=["{example}"]), or give --category {ALL}'
         )

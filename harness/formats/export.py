@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from harness.boxes import Boxes, BoxesByImage, Floats
+from harness.boxes import DONT_CARE, Boxes, BoxesByImage, Floats
 from harness.errors import InputError
+from harness.formats.crossings import untangled
 from harness.formats.names import image_number
-from harness.formats.repairs import repaired
 from harness.geometry.outlines import corners, shapes, signed_areas
 
 
@@ -19,8 +19,10 @@ def own_numbers(ids: Sequence[str]) -> dict[str, str] | None:
     return numbers if len(set(numbers.values())) == len(ids) else None
 
 
-def results_zip(images: BoxesByImage, numbers: Mapping[str, str], shape: str, confidences: bool) -> bytes:
-    """`shape` is `rect` or `quad`. The scripts take confidences only when told to, and then demand them."""
+def results_zip(
+    images: BoxesByImage, numbers: Mapping[str, str], shape: str, confidences: bool, texts: bool = False
+) -> bytes:
+    """`shape` is `rect` or `quad`. The scripts take confidences and texts only when told to, and then demand them."""
     lines = _coordinates(images.boxes, shape)
     if confidences and lines:
         scores = images.boxes.confidences
@@ -28,11 +30,16 @@ def results_zip(images: BoxesByImage, numbers: Mapping[str, str], shape: str, co
             raise InputError("to export confidences, every detection needs one between 0 and 1")
         written = [np.format_float_positional(abs(score), trim="0") for score in scores]
         lines = [f"{line},{score}" for line, score in zip(lines, written, strict=True)]
+    if texts and lines:
+        if images.boxes.texts is None:
+            raise InputError("these detections have no texts to export")
+        lines = [f"{line},{_quoted(text)}" for line, text in zip(lines, images.boxes.texts, strict=True)]
     return _zip("res", images, numbers, lines)
 
 
 def truth_zip(images: BoxesByImage, numbers: Mapping[str, str], shape: str) -> bytes:
-    texts = map(_quoted, images.boxes.texts or [""] * len(images.boxes))
+    words = zip(images.boxes.texts or [""] * len(images.boxes), images.boxes.ignore.tolist(), strict=True)
+    texts = [_quoted(DONT_CARE if ignore else text) for text, ignore in words]
     lines = [f"{line},{text}" for line, text in zip(_coordinates(images.boxes, shape), texts, strict=True)]
     return _zip("gt", images, numbers, lines)
 
@@ -43,7 +50,7 @@ def _coordinates(boxes: Boxes, shape: str) -> list[str]:
         rows[:, 2:] = rows[:, 2:].clip(0)  # The scripts refuse a negative right or bottom.
     else:
         rounded = Boxes(np.rint(_four_corners(boxes)).reshape(-1, 2), np.arange(len(boxes) + 1) * 4, False)
-        quads, _ = repaired(rounded, str)  # Rounding can cross the edges of a sliver.
+        quads, _ = untangled(rounded, str)  # Rounding can cross the edges of a sliver.
         anticlockwise = signed_areas(quads)[:, None, None] < 0
         rows = np.where(anticlockwise, corners(quads)[:, [0, 3, 2, 1]], corners(quads)).reshape(-1, 8)
     return [",".join(map(str, row)) for row in rows.astype(np.int64).tolist()]

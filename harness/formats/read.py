@@ -16,7 +16,6 @@ from harness.formats.sizes import images_beside
 from harness.formats.table import SUFFIX_GROUPS, TEXT, Format, format_of, named_format
 from harness.formats.xml_tree import is_xml
 
-RECORD_LAYOUT = "run record"
 _SUFFIXES = tuple(suffix for group in SUFFIX_GROUPS for suffix in group)
 _PREFIXES = {"truth": ("gt_", "poly_gt_"), "detections": ("res_",)}
 _OTHER_SIDE: dict[Role, Role] = {"truth": "detections", "detections": "truth"}
@@ -56,15 +55,7 @@ def may_hold_boxes(name: str) -> bool:
 def _read(
     path: str | Path | Source, role: Role, options: ReadOptions, truth: ParsedBoxes | None
 ) -> ParsedBoxes:
-    if not isinstance(options, ReadOptions):
-        options = ReadOptions(options)
     source = path if isinstance(path, Source) else Source(Path(path).expanduser())
-    if options.format == "record" or (
-        source.path.is_file()
-        and source.path.suffix == ".json"
-        and b'"truth_digests"' in source.path.read_bytes()
-    ):
-        return _read_record(source.path, role, truth)
     request = request_for(role, options, truth)
     format = named_format(options.format)
     everything = source.names()
@@ -88,21 +79,6 @@ def _read(
     parsed = finished(raw, request, replace(options, scale=scale, images=images), str(source))
     layout = f"{format.title}, {parsed.layout}" if format.title else parsed.layout
     return replace(parsed, layout=layout, misnamed=misnamed, upright=format.upright, not_utf8=not_utf8)
-
-
-def _read_record(path: Path, role: Role, truth: ParsedBoxes | None) -> ParsedBoxes:
-    from harness import records
-
-    if role == "truth":
-        raise InputError(f"{path}: a run record holds detections, not ground truth")
-    record = records.load(path)
-    if record.found is None:
-        raise InputError(f"{path}: this run classified {record.dataset.name}, and holds no detections")
-    failed = [f"{path}: the detector failed on {some(list(record.failures))}"] if record.failures else []
-    found = record.detections()
-    if truth:
-        found = replace(found, ids=match_names(found.ids, truth.boxes.ids, str(path)))
-    return ParsedBoxes(found, RECORD_LAYOUT, failed)
 
 
 def _label_files(source: Source, everything: list[str], role: Role, format: Format | None) -> list[str]:

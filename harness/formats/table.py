@@ -147,6 +147,8 @@ def format_of(files: Sequence[LabelFile], request: Request) -> Format:
 
 
 def _unknown_format(file: LabelFile, request: Request) -> InputError:
+    if file.has_keys("truth_digests"):
+        return InputError(f"{file}: a run record holds detections, not ground truth; name the file itself")
     if not is_xml(file):
         file.json_values()  # A fault of syntax is the likelier cause.
     suffix = XML[0] if is_xml(file) else JSON[0]

@@ -1,4 +1,4 @@
-"""Tagset XML, COCO JSON, PaddleOCR and run records."""
+"""Tagset XML, COCO JSON and PaddleOCR."""
 
 import json
 
@@ -79,17 +79,6 @@ def test_paddle(file, quoted):
 
 def test_brackets_in_a_text_are_not_paddle(file):
     assert read_boxes(file("a.txt", "0\t0\t99\t19\t[]"), "truth").boxes["a"].texts == ["[]"]
-
-
-def test_run_record_as_detections(file, cli, tmp_path):
-    truth, found = file("gt_img_1.txt", "0,0,99,19,a"), file("res_img_1.txt", "1,2,98,18,0.5")
-    saved = cli(
-        "evaluate", "--gt", truth, "--detections", found, "--save", "a", "--results-dir", tmp_path, "--json"
-    )
-    boxes = read_boxes(saved.json["record"], "detections").boxes["img_1"]
-    assert (boxes.bounds.tolist(), boxes.confidences.tolist()) == ([[1, 2, 98, 18]], [0.5])
-    with pytest.raises(InputError, match="not ground truth"):
-        read_boxes(saved.json["record"], "truth")
 
 
 @pytest.mark.parametrize(
