@@ -22,7 +22,7 @@ def own_numbers(ids: Sequence[str]) -> dict[str, str] | None:
 def results_zip(
     images: BoxesByImage, numbers: Mapping[str, str], shape: str, confidences: bool, texts: bool = False
 ) -> bytes:
-    """`shape` is `rect` or `quad`. The scripts take confidences and texts only when told to, and then demand them."""
+    """`shape` is `rect` or `quad`. The scripts take confidences or texts only when they demand them."""
     lines = _coordinates(images.boxes, shape)
     if confidences and lines:
         scores = images.boxes.confidences
