@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from harness.data import cards, load_dataset, location
+from harness.data import cards, load_dataset, location, recognise
 from harness.errors import InputError
 
 FILES = {"toy/gt_a.txt": "0,0,9,9,word", "toy/a.ppm": b"P6 10 10 255 " + bytes(300)}
@@ -99,6 +99,7 @@ def test_a_failed_download_leaves_nothing_and_says_what_to_put_where(
     result = cli("data", "download", "toy")
     assert result.status == 2
     assert all(part in result.err for part in (cause, "Put toy.zip (http://", str(tmp_path / "data/toy")))
+    assert "may need an account, or a browser" in result.err
     assert not list((tmp_path / "data/toy").iterdir())
 
 
@@ -113,6 +114,9 @@ def test_a_zip_that_points_outside_is_refused_even_with_the_right_checksum(serve
 def test_offline_and_looking_ask_no_server(serve, archive, cli, monkeypatch):
     server = serve(archive, whole(archive))
     assert [cli("data", "list").status, cli("data", "verify", "toy").status] == [0, 2]
+    assert recognise({"a": "0"}) is None
+    with pytest.raises(InputError, match=r"Put toy\.zip"):
+        load_dataset("toy", download=False)
     monkeypatch.setenv("HARNESS_OFFLINE", "1")
     assert "HARNESS_OFFLINE" in cli("data", "download", "toy").err
     assert server.asked == 0
