@@ -1,6 +1,6 @@
 """A split of a data set: its labels, and a sample for each image that is present."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
@@ -12,14 +12,15 @@ from numpy.typing import NDArray
 
 from harness.boxes import Boxes, BoxesByImage
 from harness.data.cards import Card, Split, card_names, load_card
-from harness.data.folder import CARD_FILE, OwnFolder, image_names, own_card, refuse_hidden_folder
-from harness.data.image_files import ImageFile, labelled_files
+from harness.data.folder import CARD_FILE, OwnFolder, own_card, refuse_hidden_folder
+from harness.data.image_files import ImageFile, SizesFromFiles, labelled_files, list_images
 from harness.data.location import PublicCopy
 from harness.data.orientation import upright_images
+from harness.data.stamps import stamp_of
 from harness.errors import InputError
 from harness.formats import ParsedBoxes, ReadOptions, Size, read_boxes
 from harness.formats.files import Source
-from harness.formats.names import ids_of_images, natural_order, pair_names, some
+from harness.formats.names import ids_of_images, natural_order, some
 from harness.formats.options import DEFAULT_OPTIONS
 
 
@@ -82,7 +83,7 @@ class Dataset:
         """The file of each sample."""
         folders = self._paths.image_folders
         sources = self.location.require(folders)
-        files = labelled_files(self.labels, _image_files(sources))
+        files = labelled_files(self.labels, list_images(sources))
         if not files:
             found = some([name for source in sources for name in source.names()]) or "nothing"
             cause = (
@@ -100,7 +101,7 @@ class Dataset:
             for other in _splits_sharing_images(self.card, self.split):
                 # Another split's faults are reported when that split is used.
                 with suppress(InputError):
-                    taken = set(map(str, _read(self.card, other, self.location)._present.values()))
+                    taken = set(map(str, _open(self.card, other, self.location)._present.values()))
                     spare = [file for file in spare if str(file) not in taken]
         return spare
 
@@ -147,8 +148,7 @@ class Dataset:
 
     def stamp(self) -> Hashable:
         """Changes when the card, a label file or an image changes on disk. It reads no file's content."""
-        sources = self.location.find([CARD_FILE, *self._paths.parts])
-        return hash(tuple(stamp for source in sources for stamp in _stamps(source)))
+        return stamp_of(self.location.find([CARD_FILE, *self._paths.parts]))
 
     @property
     def _paths(self) -> Split:
@@ -157,7 +157,7 @@ class Dataset:
     @cached_property
     def _listing(self) -> list[ImageFile]:
         """Without downloading."""
-        return _image_files(self.location.find(self._paths.image_folders))
+        return list_images(self.location.find(self._paths.image_folders))
 
     @cached_property
     def _present(self) -> dict[str, ImageFile]:
@@ -195,42 +195,19 @@ def load_dataset(
     else:
         card = own_card(name_or_folder)
         location = OwnFolder(Path(name_or_folder).expanduser().absolute())
-    dataset = _read(card, card.split(split)[0], location, options)
+    dataset = _open(card, card.split(split)[0], location, options)
     return _with_empty_images(dataset) if card.unlabelled_images == "no_text" else dataset
 
 
-class _SizesFromFiles:
-    """Gives a reader of relative coordinates the size of the image that it names."""
-
-    def __init__(self, card: Card, split: str, location: PublicCopy | OwnFolder) -> None:
-        self.asked = False
-        self._upright = card.upright is not False
-        self._folders = card.splits[split].image_folders
-        self._location = location
-
-    @cached_property
-    def _files(self) -> dict[str, ImageFile]:
-        files = _image_files(self._location.find(self._folders))
-        return dict(zip(ids_of_images(file.name for file in files), files, strict=True))
-
-    def __call__(self, image_id: str) -> Size | None:
-        self.asked = True
-        name = image_id if image_id in self._files else pair_names([image_id], self._files).get(image_id)
-        header = self._files[name].header() if name else None
-        if header is None:
-            return None
-        return header.upright_size if self._upright else header.stored_size
-
-
-def _read(
+def _open(
     card: Card, split: str, location: PublicCopy | OwnFolder, overrides: ReadOptions = DEFAULT_OPTIONS
 ) -> Dataset:
     paths = card.splits[split]
     (source,) = location.require([paths.labels], paths.image_folders)
-    sizes = _SizesFromFiles(card, split, location)
+    sizes = SizesFromFiles(lambda: location.find(paths.image_folders), upright=card.upright is not False)
     options = card.read_options(split, overrides)
     labels = read_boxes(source, "truth", replace(options, images=options.images or sizes))
-    return Dataset(card, split, labels, location, sizes.asked)
+    return Dataset(card, split, labels, location, relative=sizes.asked)
 
 
 def _with_empty_images(dataset: Dataset) -> Dataset:
@@ -260,19 +237,3 @@ def _splits_sharing_images(card: Card, split: str) -> list[str]:
     return [
         name for name, other in card.splits.items() if name != split and any(map(shares, other.image_folders))
     ]
-
-
-def _image_files(sources: Sequence[Source]) -> list[ImageFile]:
-    return [ImageFile(source, name) for source in sources for name in image_names(source.names())]
-
-
-def _stamps(source: Source) -> list[Hashable]:
-    paths = (
-        [Path(source.describe(name)) for name in source.names()] if source.path.is_dir() else [source.path]
-    )
-    stamps: list[Hashable] = []
-    for path in paths:
-        with suppress(OSError):  # A broken link, or a file that was just deleted.
-            status = path.stat()
-            stamps.append((str(path), status.st_size, status.st_mtime_ns))
-    return stamps

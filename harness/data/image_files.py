@@ -1,12 +1,14 @@
 """The image files of a data set."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+from harness.data.folder import image_names
 from harness.errors import InputError
-from harness.formats import ParsedBoxes
+from harness.formats import ParsedBoxes, Size
 from harness.formats.files import Source
-from harness.formats.names import pair_images
+from harness.formats.names import ids_of_images, pair_images, pair_names
 from harness.support.limits import MAX_IMAGE_BYTES
 
 if TYPE_CHECKING:
@@ -31,6 +33,32 @@ class ImageFile(NamedTuple):
             return read_header(self.read_bytes() if self.source.zipped else str(self))
         except InputError:
             return None
+
+
+class SizesFromFiles:
+    """Gives a reader of relative coordinates the size of each image that it names."""
+
+    def __init__(self, find_sources: Callable[[], Sequence[Source]], *, upright: bool) -> None:
+        self.asked = False
+        self._find_sources = find_sources
+        self._upright = upright
+
+    def __call__(self, image_id: str) -> Size | None:
+        self.asked = True
+        name = image_id if image_id in self._files else pair_names([image_id], self._files).get(image_id)
+        header = self._files[name].header() if name else None
+        if header is None:
+            return None
+        return header.upright_size if self._upright else header.stored_size
+
+    @cached_property
+    def _files(self) -> dict[str, ImageFile]:
+        files = list_images(self._find_sources())
+        return dict(zip(ids_of_images(file.name for file in files), files, strict=True))
+
+
+def list_images(sources: Sequence[Source]) -> list[ImageFile]:
+    return [ImageFile(source, name) for source in sources for name in image_names(source.names())]
 
 
 def labelled_files(labels: ParsedBoxes, files: Sequence[ImageFile]) -> dict[str, ImageFile]:
