@@ -1,8 +1,12 @@
 """The public data sets: their cards, and their official layouts."""
 
+import re
+from pathlib import Path
+
 import pytest
 
 from harness.data import card_names, is_installed, load_card, load_dataset, locate, locate_file, recognise
+from harness.data.folder import own_card
 from harness.errors import InputError
 from harness.support.paths import bundled
 from tests.data.samples import JPEG, W, assert_one_word, photo, tagset
@@ -116,6 +120,22 @@ def test_real_labels(real_data, name, split, labelled, words):
     assert (len(dataset.truth), len(dataset.truth.boxes), dataset.labels.warnings) == (labelled, words, [])
 
 
+@pytest.mark.parametrize(
+    ("name", "split", "labelled", "counted"),
+    [
+        ("totaltext", "test", 300, 2215),
+        ("msra_td500", "test", 200, 582),
+        ("icdar15", "train", 1000, 4468),
+        ("mlt17", "train", 7200, 68818),
+    ],
+)
+def test_real_labels_with_dont_care_words(real_data, name, split, labelled, counted):
+    if not is_installed(name, split):
+        pytest.skip(f"needs {name} in HARNESS_DATA")
+    truth = load_dataset(name, split).truth
+    assert (len(truth), (~truth.boxes.ignore).sum()) == (labelled, counted)
+
+
 def test_a_split_whose_images_are_absent_from_a_shared_folder_says_what_to_get(write, monkeypatch):
     labels = "<tagset><image><imageName>img/01.jpg</imageName><taggedRectangles/></image></tagset>"
     monkeypatch.setenv(
@@ -211,3 +231,17 @@ def test_labels_are_recognised_by_their_digests(data, write):
     own = digests(load_dataset(folder).truth)
     assert recognise(own) is None
     assert recognise(own, [folder]).name == "mine"
+
+
+def test_the_manual_lists_every_data_set_and_its_card_is_valid(write):
+    manual = (Path(__file__).parents[2] / "docs/datasets.md").read_text("utf-8")
+    for card in map(load_card, card_names()):
+        (row,) = [
+            line
+            for line in manual.splitlines()
+            if line.startswith("| `") and f"`{card.name}`" in line.split("|")[1]
+        ]
+        assert all(f"`{name}` ({split.expected:,})" in row for name, split in card.splits.items())
+    examples = re.findall(r"```toml\n(.*?)```", manual, re.S)
+    card = own_card(write("mine", {"dataset.toml": "\n".join(examples)}))
+    assert (card.name, card.overlaps[0].split) == ("signs", "night")
