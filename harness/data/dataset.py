@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -204,7 +204,7 @@ def _open(
 ) -> Dataset:
     paths = card.splits[split]
     (source,) = location.require([paths.labels], paths.image_folders)
-    sizes = SizesFromFiles(lambda: location.find(paths.image_folders), upright=card.upright is not False)
+    sizes = SizesFromFiles(partial(location.find, paths.image_folders), upright=card.upright is not False)
     options = card.read_options(split, overrides)
     labels = read_boxes(source, "truth", replace(options, images=options.images or sizes))
     return Dataset(card, split, labels, location, relative=sizes.asked)

@@ -1,6 +1,6 @@
 """The image files of a data set."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -8,7 +8,7 @@ from harness.data.folder import image_names
 from harness.errors import InputError
 from harness.formats import ParsedBoxes, Size
 from harness.formats.files import Source
-from harness.formats.names import ids_of_images, pair_images, pair_names
+from harness.formats.names import pair_images
 from harness.support.limits import MAX_IMAGE_BYTES
 
 if TYPE_CHECKING:
@@ -35,26 +35,31 @@ class ImageFile(NamedTuple):
             return None
 
 
-class SizesFromFiles:
-    """Gives a reader of relative coordinates the size of each image that it names."""
+class SizesFromFiles(Mapping[str, Size]):
+    """The images' sizes, for a reader of relative coordinates. No file is read until it asks."""
 
     def __init__(self, find_sources: Callable[[], Sequence[Source]], *, upright: bool) -> None:
         self.asked = False
         self._find_sources = find_sources
         self._upright = upright
 
-    def __call__(self, image_id: str) -> Size | None:
-        self.asked = True
-        name = image_id if image_id in self._files else pair_names([image_id], self._files).get(image_id)
-        header = self._files[name].header() if name else None
-        if header is None:
-            return None
-        return header.upright_size if self._upright else header.stored_size
+    def __getitem__(self, name: str) -> Size:
+        return self._sizes[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._sizes)
+
+    def __len__(self) -> int:
+        return len(self._sizes)
 
     @cached_property
-    def _files(self) -> dict[str, ImageFile]:
-        files = list_images(self._find_sources())
-        return dict(zip(ids_of_images(file.name for file in files), files, strict=True))
+    def _sizes(self) -> dict[str, Size]:
+        self.asked = True
+        sizes: dict[str, Size] = {}
+        for file in list_images(self._find_sources()):
+            if header := file.header():
+                sizes[file.name] = header.upright_size if self._upright else header.stored_size
+        return sizes
 
 
 def list_images(sources: Sequence[Source]) -> list[ImageFile]:

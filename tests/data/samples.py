@@ -34,6 +34,12 @@ COCO = json.dumps(
         "annotations": [{"image_id": 5, "bbox": [0, 0, 9, 9], "text": "word"}],
     }
 )
+LABELME = json.dumps(
+    {
+        "imagePath": "a.jpg",
+        "shapes": [{"label": "word", "shape_type": "rectangle", "points": [[0, 0], [9, 9]]}],
+    }
+)
 
 
 def assert_one_word(dataset, image_id):

@@ -11,7 +11,7 @@ from harness.data import (
     load_card,
     load_dataset,
 )
-from tests.data.samples import COCO, JPEG, W
+from tests.data.samples import COCO, JPEG, LABELME, W
 
 UPRIGHT, STORED = (64, 48, 3), (48, 64, 3)
 FITS_UPRIGHT, FITS_STORED = "0,50,9,60,word", "50,0,60,9,word"
@@ -30,14 +30,6 @@ def coco(width, height):
     document = json.loads(COCO)
     document["images"][0] |= {"width": width, "height": height}
     return json.dumps(document)
-
-
-LABELME = json.dumps(
-    {
-        "imagePath": "a.jpg",
-        "shapes": [{"label": "word", "shape_type": "rectangle", "points": [[0, 0], [9, 9]]}],
-    }
-)
 
 
 @pytest.mark.parametrize(

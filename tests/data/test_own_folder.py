@@ -1,10 +1,13 @@
 """Users' own folders: their layouts, cards, tags, and images without labels."""
 
+import pickle
+
 import pytest
 
 from harness.data import load_dataset
 from harness.errors import InputError
-from tests.data.samples import COCO, JPEG, W, assert_one_word, paddle, tagset
+from harness.formats import ReadOptions
+from tests.data.samples import COCO, JPEG, LABELME, W, assert_one_word, paddle, tagset
 
 
 @pytest.mark.parametrize("name", ["mine", "mine.zip"])
@@ -180,3 +183,63 @@ def test_the_stamp_changes_with_the_files(write, changed):
     assert dataset.stamp() == before
     write("mine", {changed: "other"})
     assert dataset.stamp() != before
+
+
+@pytest.mark.parametrize("name", ["mine", "mine.zip"])
+@pytest.mark.parametrize(
+    "layout",
+    [
+        ("images/val/a.jpg", "labels/val/a.txt", "images/train/b.jpg", "labels/train/b.txt"),
+        ("valid/images/a.jpg", "valid/labels/a.txt", "train/images/b.jpg", "train/labels/b.txt"),
+    ],
+)
+def test_yolo_labels_take_their_sizes_from_the_images(write, name, layout):
+    files = dict(zip(layout, [JPEG, "0 0.5 0.25 0.5 0.25"] * 2, strict=True))
+    extras = {"data.yaml": "names: [text]", "classes.txt": "text", "README.roboflow.txt": "Exported"}
+    dataset = pickle.loads(pickle.dumps(load_dataset(write(name, files | extras))))
+    assert (dataset.split, dataset.expected) == ("val", 1)
+    assert dataset.truth["a"].bounds[0] == pytest.approx([16, 6, 48, 18], abs=1)
+
+
+def test_a_split_overrides_its_card_and_a_caller_overrides_both(write):
+    card = 'columns = "x,y,w,h"\n[splits.test]\nimages = "."\nlabels = "."\n'
+    folder = write("mine", {"dataset.toml": card, "a.jpg": JPEG, "a.txt": "1,2,30,40"})
+
+    def far_corner(**options):
+        return load_dataset(folder, options=ReadOptions(**options)).truth["a"].bounds[0, 2:]
+
+    assert far_corner() == pytest.approx([31, 42], abs=1)
+    write("mine", {"dataset.toml": card + 'columns = "y1,x1,y2,x2"'})
+    assert far_corner().tolist() == [40, 30]
+    assert far_corner(columns="x1,y1,x2,y2").tolist() == [30, 40]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"test/a.JPG": JPEG, "test/a.gt": "0 0 1 1 20 9 0.1"},
+        {"a.jpg": JPEG, "a.json": LABELME, "b.jpg": JPEG, "b.json": LABELME.replace("a.jpg", "b.jpg")},
+        {
+            "obj_train_data/a.jpg": JPEG,
+            "obj_train_data/a.txt": "0 0.5 0.5 0.2 0.2",
+            "train.txt": "data/obj_train_data/a.jpg",
+            "obj.names": "text",
+        },
+        {
+            "images/a.jpg": JPEG,
+            "labels/a.txt": "0 0.5 0.5 0.2 0.2",
+            "classes.txt": "text",
+            "notes.json": "{}",
+        },
+        {
+            "train/a.jpg": JPEG,
+            "train/_annotations.coco.json": COCO,
+            "test/a.jpg": JPEG,
+            "test/_annotations.coco.json": COCO,
+        },
+    ],
+    ids=["MSRA-TD500", "LabelMe", "CVAT's YOLO", "Label Studio's YOLO", "Roboflow's COCO"],
+)
+def test_the_exports_of_labelling_tools_need_no_card(write, files):
+    dataset = load_dataset(write("mine", files))
+    assert (dataset.samples[0].id, len(dataset.samples[0].words), dataset.warnings) == ("a", 1, [])
