@@ -45,10 +45,12 @@ def _read_file(file: LabelFile, found: Collector) -> None:
 def _image_name(data: dict[str, Any]) -> str:
     for value in data.values():
         if isinstance(value, str):
-            address = urlsplit(value)
-            path = parse_qs(address.query).get("d", [unquote(address.path)])[0]  # `d` is for local storage.
+            parts = urlsplit(value)
+            path = parse_qs(parts.query).get("d", [unquote(parts.path)])[0]  # `d` is for local storage.
             if path.lower().endswith(IMAGE_SUFFIXES):
                 return path
+    if isinstance(address := data.get("image") or data.get("ocr"), str):  # As in the templates.
+        return unquote(urlsplit(address).path)
     raise ValueError(f"a task names no image file: {data!r:.100}")
 
 
