@@ -10,13 +10,14 @@ import numpy as np
 
 from detectors.common.view import View
 from detectors.common.weights import find_weights
-from detectors.components.pipeline import Groups, Pipeline
+from detectors.components.pipeline import Pipeline
 from detectors.components.screen import Screen
-from detectors.components.table import Components
+from detectors.components.table import Components, Groups
 from detectors.multilevel_cc.candidates import find_components
 from detectors.multilevel_cc.classifier import judge_boxes, judge_strips
 from detectors.multilevel_cc.grouping import group
 from detectors.multilevel_cc.settings import VARIANTS, MultilevelSettings
+from detectors.multilevel_cc.weight_names import PACKAGE, classifier_weights, screen_weights
 from harness.api import Training
 from harness.sharing import shared
 
@@ -24,7 +25,7 @@ from harness.sharing import shared
 class MultilevelCc(Pipeline[MultilevelSettings]):
     """Components from several binarisations, a CNN, and grouping by linkage and overlap."""
 
-    package = "multilevel_cc"
+    package = PACKAGE
     settings_type = MultilevelSettings
     variants = VARIANTS
 
@@ -35,10 +36,10 @@ class MultilevelCc(Pipeline[MultilevelSettings]):
         """The traits become the way from each component's top and bottom to its word's, in its heights."""
         rows = np.arange(len(candidates))
         if self.settings.screen:
-            screen = Screen.load(find_weights(self.screen_name))
+            screen = Screen.load(find_weights(screen_weights(self.settings)))
             rows = screen.survivors(view, candidates, self.settings.screen_cap, self.settings.screen_floor)
         judge = judge_boxes if self.settings.classifier == "paper" else judge_strips
-        weights, boxes = find_weights(self.network_name), candidates.boxes[rows]
+        weights, boxes = find_weights(classifier_weights(self.settings)), candidates.boxes[rows]
         verdicts = np.zeros((len(candidates), 3), dtype=np.float32)
         key = __name__, weights, self.settings.longest_side, boxes.tobytes()
         verdicts[rows] = shared(key, lambda: judge(weights, view, boxes))
@@ -51,17 +52,10 @@ class MultilevelCc(Pipeline[MultilevelSettings]):
         boxes[:, 3] = np.maximum(boxes[:, 1], boxes[:, 3])
         return group(boxes, text.scores, self.settings)
 
-    @property
-    def network_name(self) -> Path:
-        paper = self.settings.classifier == "paper"
-        return self.weights_name(f"paper{self.settings.binarisations}" if paper else "strip", ".onnx")
-
-    @property
-    def screen_name(self) -> Path:
-        return self.weights_name("screen", ".npz")
-
     def own_weight_files(self) -> Sequence[Path]:
-        names = [self.network_name, self.screen_name] if self.settings.screen else [self.network_name]
+        names = [classifier_weights(self.settings)]
+        if self.settings.screen:
+            names.append(screen_weights(self.settings))
         return [find_weights(name) for name in names]
 
     def training_sets(self) -> Sequence[str]:
@@ -72,4 +66,4 @@ class MultilevelCc(Pipeline[MultilevelSettings]):
     def train(self, request: Training) -> Sequence[Path]:
         from detectors.multilevel_cc.training.parts import train
 
-        return train(self, request)
+        return train(self.settings, request)

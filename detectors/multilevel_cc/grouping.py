@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from detectors.common import rectangles
 from detectors.common.rectangles import heights
-from detectors.components.pipeline import Groups
+from detectors.components.table import Groups
 from detectors.multilevel_cc.settings import MultilevelSettings
 from harness.boxes import Floats, Indices
 

@@ -7,34 +7,36 @@ from pathlib import Path
 
 from detectors.common.training.photos import FOLDS
 from detectors.components.screen_training import train_screen
-from detectors.multilevel_cc.detector import MultilevelCc
+from detectors.multilevel_cc.settings import MultilevelSettings
 from detectors.multilevel_cc.training.examples import paper_examples, strip_examples
 from detectors.multilevel_cc.training.paper import train_paper_network
 from detectors.multilevel_cc.training.strip import balanced, train_strip_network
+from detectors.multilevel_cc.weight_names import classifier_weights, screen_weights
 from harness.api import Training
 
 
-def train(detector: MultilevelCc, request: Training) -> list[Path]:
-    settings, seed = detector.settings, detector.settings.seed
+def train(settings: MultilevelSettings, request: Training) -> list[Path]:
     parts = request.chosen({"screen": settings.screen, "classifier": True, "reader": settings.read_lines})
-
-    strips, boxes = cache(lambda: strip_examples(settings)), cache(lambda: paper_examples(settings))
+    # Examples take minutes to make, so they are made only if needed, and once for all folds.
+    strips = cache(lambda: strip_examples(settings))
+    components = cache(lambda: paper_examples(settings))
+    folds = [None, *range(FOLDS)] if request.folds else [settings.fold]
     written = []
-    for fold in [None, *range(FOLDS)] if request.folds else [settings.fold]:
-        trainee = MultilevelCc(settings.model_copy(update={"fold": fold}))
+    for fold in folds:
+        of_fold = settings.model_copy(update={"fold": fold})
         if "screen" in parts:
-            examples, path = strips(), request.out / trainee.screen_name
-            chances = balanced(examples, examples.folds != fold)
-            written.append(train_screen(examples.features, examples.text, seed, path, chances))
+            path = request.out / screen_weights(of_fold)
+            chances = balanced(strips(), strips().folds != fold)
+            written.append(train_screen(strips().features, strips().text, settings.seed, path, chances))
         if "classifier" in parts:
-            path = request.out / trainee.network_name
+            path = request.out / classifier_weights(of_fold)
             if settings.classifier == "strip":
-                written.append(train_strip_network(strips(), strips().folds != fold, seed, path))
+                written.append(train_strip_network(strips(), strips().folds != fold, settings.seed, path))
             else:
-                crops, labels, folds = boxes()
-                written.append(train_paper_network(crops, labels, folds != fold, seed, path))
+                crops, labels, crop_folds = components()
+                written.append(train_paper_network(crops, labels, crop_folds != fold, settings.seed, path))
     if "reader" in parts:
-        from detectors.common.lines.training import train_reader
+        from detectors.common.lines.training import train_reader  # Only the reader needs its libraries.
 
-        written += train_reader(request, seed)
+        written += train_reader(request, settings.seed)
     return written

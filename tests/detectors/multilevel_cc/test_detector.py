@@ -9,7 +9,7 @@ from harness.api import Training
 from harness.data import load_dataset
 from harness.errors import InputError
 from harness.plugins.registry import load_detector, load_task
-from harness.protocols import score
+from harness.scoring import score
 from harness.sharing import sharing
 
 NAMES = ["multilevel_cc", *(f"multilevel_cc:{variant}" for variant in VARIANTS)]
