@@ -1,4 +1,5 @@
 import json
+import textwrap
 from collections.abc import Mapping
 from typing import Annotated
 
@@ -6,6 +7,7 @@ from typer import Argument
 
 from harness.data import card_names, load_card
 from harness.errors import InputError
+from harness.formats import FORMATS
 from harness.plugins.registry import ResolvedDetector, detector_names, load_task, resolve_detector, task_names
 from harness.protocols import PROTOCOLS
 from harness.reporting.tables import aligned
@@ -15,7 +17,7 @@ from harness.runner.identity import plain
 def command(
     detector: Annotated[str | None, Argument(metavar="[DETECTOR]", help="Show this one's settings.")] = None,
 ) -> None:
-    """List the detectors with their variants, the data sets and the protocols."""
+    """List the detectors with their variants, the data sets, the protocols and the formats."""
     if detector:
         print(_section(f"Settings of {detector} (--set KEY=VALUE)", _settings(resolve_detector(detector))))
         return
@@ -26,7 +28,9 @@ def command(
         "Data sets": _datasets(),
         "Protocols": {name: protocol.description for name, protocol in PROTOCOLS.items()},
     }
-    print("\n\n".join(_section(title, rows) for title, rows in sections.items()))
+    formats = textwrap.fill(", ".join(FORMATS), 100, initial_indent="  ", subsequent_indent="  ")
+    blocks = [_section(title, rows) for title, rows in sections.items()]
+    print(*blocks, f"Formats of labels and results\n{formats}", sep="\n\n")
 
 
 def _section(title: str, rows: Mapping[str, str]) -> str:

@@ -48,9 +48,11 @@ def needing_extras(user: str, extra: str | None = None) -> Iterator[None]:
         extras = [name for name, packages in _EXTRAS.items() if package in packages]
         if not extras:
             raise
-        raise InputError(
-            f'{user} needs {package}: run `pip install ".[{extra or extras[0]}]"` in a clone of this project'
-        ) from error
+        needed = extra if extra and extras != ["densecrf"] else extras[0]
+        advice = f'run `pip install ".[{needed}]"` in a clone of this project'
+        if needed == "densecrf":
+            advice += ", with a C++ compiler installed"
+        raise InputError(f"{user} needs {package}: {advice}") from error
 
 
 @dataclass(frozen=True)
@@ -76,12 +78,22 @@ class ResolvedDetector:
             return self.kind.settings_type(**values)
         except ValidationError as error:
             problem = error.errors()[0]
-            given = "".join(f" {key}={overrides.get(str(key), '')}" for key in problem["loc"][:1])
-            raise InputError(f"{self.name} setting{given.rstrip('=')}: {problem['msg']}") from None
+            place = "settings"
+            if problem["loc"]:
+                key = str(problem["loc"][0])
+                place = f"setting {key}={overrides[key]}" if key in overrides else f"setting {key}"
+            cause = problem["msg"].removeprefix("Value error, ")
+            raise InputError(f"{self.name} {place}: {cause}") from None
 
     def build(self, overrides: Mapping[str, Any]) -> Detector[Any]:
-        with needing_extras(self.name), redirect_stdout(sys.stderr):
-            return self.kind(self.settings(overrides))
+        settings = self.settings(overrides)
+        try:
+            with needing_extras(self.name), redirect_stdout(sys.stderr):
+                return self.kind(settings)
+        except InputError:
+            raise
+        except Exception as error:
+            raise InputError(f"cannot build {self.name}: {type(error).__name__}: {error}") from error
 
 
 def load_detector(spec: str, overrides: Mapping[str, Any] | None = None) -> Detector[Any]:

@@ -2,159 +2,170 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
+from typing import Self
 
-import numpy as np
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
 from harness import records
 from harness.errors import InputError
+from harness.records import Environment, RunRecord
 from harness.reporting.tables import printable
-from harness.runner.identity import without_folders
-from harness.runner.jobs import Job, Outcome
+from harness.runner.detection import DetectorPass, detect_all
+from harness.runner.evaluation_sets import EvaluationSet, open_set
 from harness.runner.journal import Journal, writing_to
-from harness.runner.plan import Plan, Request, plan
+from harness.runner.plan import Plan, plan
 from harness.runner.pool import Resources
+from harness.runner.recording import scored
+from harness.runner.request import Request
 from harness.runner.result import RunResult
-from harness.runner.subjects import Selection, Subjects
+from harness.runner.selection import Selection
+
+Finished = dict[str | None, tuple[RunRecord, Path]]
+"""By the record's key."""
 
 
-def execute(
-    requests: Sequence[Request],
-    resources: Resources,
-    results: Path | None,
-    *,
-    resume: bool = True,
-    skip_finished: bool = False,
-    quiet: bool = False,
-) -> Iterator[RunResult]:
-    """Every request is checked before the first starts. Without `results`, nothing is read or written."""
-    console = Console(stderr=True, quiet=quiet, markup=False, emoji=False, highlight=False, soft_wrap=True)
-    groups = _plans_by_data(requests)
-    earlier = records.load_all([results])[0] if results and skip_finished else {}
-    finished = {record.key: path for path, record in earlier.items() if not record.failures}
-    for subjects, plans in groups.items():
-        for warning in subjects.warnings:
-            console.print(printable(f"warning: {warning}"))
-        runs = []
-        for each in plans:
-            if path := finished.get(each.key):
-                yield RunResult(earlier[path], path, skipped=True)
-            else:
-                runs.append(_Run(each, results, resume))
-        if reused := sum(len(run.outcomes) for run in runs):
-            console.print(f"resuming: {reused} of {len(runs) * len(subjects.ids)} images are done already")
-        environment = _detect(subjects, runs, resources, console)
-        for run in runs:
-            if repairs := [warning for outcome in run.outcomes.values() for warning in outcome.warnings]:
-                others = f" (and {len(repairs) - 1} more like it)" * (len(repairs) > 1)
-                console.print(printable(f"warning: {run.plan.detector.label}: {repairs[0]}{others}"))
-            yield run.finish(environment)
+class Runner:
+    """One command's runs. Their journals stay until its `with` block ends, so that all of it can resume."""
 
-
-def _plans_by_data(requests: Sequence[Request]) -> dict[Subjects, list[Plan]]:
-    """Requests that differ only in their protocols become one run."""
-    for request in requests:
-        request.check()
-    opened: dict[Selection, Subjects] = {}
-    distinct: dict[object, Subjects] = {}
-    groups: dict[Subjects, dict[str, Plan]] = {}
-    for request in requests:
-        if request.selection not in opened:
-            new = request.selection.open()
-            same = new.identity, *new.ids, *new.content_digests, *new.truth_digests
-            opened[request.selection] = distinct.setdefault(same, new)
-        each = plan(request, opened[request.selection])
-        plans = groups.setdefault(each.subjects, {})
-        protocols = {**plans.get(each.work_key, each).protocols, **each.protocols}
-        plans[each.work_key] = replace(each, protocols=protocols)
-    return {subjects: list(plans.values()) for subjects, plans in groups.items()}
-
-
-class _Run:
-    def __init__(self, plan: Plan, results: Path | None, resume: bool) -> None:
-        self.plan, self.results = plan, results
-        self.journal = Journal(results, plan.work_key) if results else None
-        self.contents = dict(zip(plan.subjects.ids, plan.subjects.content_digests, strict=True))
-        if self.journal and not resume:
-            self.journal.discard()  # Or resuming this run would bring back what it was told to forget.
-        earlier = self.journal.read() if self.journal else {}
-        self.outcomes = {image[0]: earlier[image] for image in self.contents.items() if image in earlier}
-
-    def add(self, image_id: str, outcome: Outcome) -> None:
-        self.outcomes[image_id] = outcome
-        if self.journal:
-            self.journal.add(image_id, self.contents[image_id], outcome)
-
-    def finish(self, environment: records.Environment) -> RunResult:
-        plan, subjects = self.plan, self.plan.subjects
-        outcomes = [self.outcomes[image_id] for image_id in subjects.ids]
-        verdict, scorings = subjects.verdict(outcomes, plan.protocols)
-        failures = {key: failure for key in subjects.ids if (failure := self.outcomes[key].failure)}
-        record = records.RunRecord(
-            key=plan.key,
-            detector=plan.detector,
-            dataset=subjects.info(plan.detector.training_sets),
-            environment=environment,
-            seconds_per_image=sum(outcome.wall for outcome in outcomes) / len(outcomes),
-            failures=without_folders(failures),
-            ids=subjects.ids,
-            truth_digests=subjects.truth_digests,
-            seconds=np.round([outcome.seconds for outcome in outcomes], 4),
-            **verdict,
+    def __init__(
+        self, resources: Resources, *, fresh: bool = False, skip_finished: bool = False, quiet: bool = False
+    ) -> None:
+        self._resources, self._fresh, self._skip_finished = resources, fresh, skip_finished
+        self._console = Console(
+            stderr=True, quiet=quiet, markup=False, emoji=False, highlight=False, soft_wrap=True
         )
-        if not (self.results and self.journal):
-            return RunResult(record, None, scorings)
-        with writing_to(self.results):
-            path = records.save(record, self.results)
-        self.journal.discard()
-        return RunResult(record, path, scorings)
+        self._opened: dict[Selection, EvaluationSet] = {}
+        self._distinct: dict[object, EvaluationSet] = {}
+        self._journals: list[Journal] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        if error is None:
+            for journal in self._journals:
+                journal.discard()
+
+    def open(self, selection: Selection) -> EvaluationSet:
+        """One object for the same images, however they were asked for."""
+        if selection not in self._opened:
+            new = open_set(selection)
+            contents = new.identity, new.labels_digest, *new.content_digests.items()
+            self._opened[selection] = self._distinct.setdefault(contents, new)
+        return self._opened[selection]
+
+    def plan(self, request: Request) -> Plan:
+        return plan(request, self.open(request.selection))
+
+    def execute(self, plans: Sequence[Plan], folder: Path | None) -> Iterator[tuple[Plan, RunResult]]:
+        """Without a `folder` for the records, nothing is read or written."""
+        finished = _finished_runs(folder) if folder and self._skip_finished else {}
+        for images, own in _by_set(_merged(plans)).items():
+            for warning in images.warnings:
+                self._say(f"warning: {warning}")
+            passes = []
+            for alike in _by_detection(own):
+                journal = self._journal(alike[0], folder)
+                waiting = [each for each in alike if not self._is_reusable(each, finished)]
+                yield from ((each, _reused(each, finished)) for each in alike if each not in waiting)
+                if waiting:
+                    passes.append(self._start(waiting, journal))
+            if passes:
+                environment = detect_all(images, passes, self._resources, self._console)
+                yield from self._finish(passes, environment, folder, finished)
+
+    def _journal(self, plan: Plan, folder: Path | None) -> Journal | None:
+        if folder is None:
+            return None
+        self._journals.append(Journal(folder, plan.detection_key, self._fresh))
+        return self._journals[-1]
+
+    def _is_reusable(self, plan: Plan, finished: Finished) -> bool:
+        return not self._fresh and plan.detector.declares_files and plan.key in finished
+
+    def _start(self, plans: Sequence[Plan], journal: Journal | None) -> DetectorPass:
+        started = DetectorPass(plans, journal)
+        if started.detector.spec.batch_size < plans[0].request.batch_size:
+            self._say(f"warning: {started.label} takes one image at a time, so --batch-size has no effect")
+        if self._fresh and journal and started.results:
+            self._say(
+                f"{started.label}: a --fresh run was interrupted; to start again, delete {journal.pattern}"
+            )
+        return started
+
+    def _finish(
+        self,
+        passes: Sequence[DetectorPass],
+        environment: Environment,
+        folder: Path | None,
+        finished: Finished,
+    ) -> Iterator[tuple[Plan, RunResult]]:
+        """A run that can't be scored stops the command only when the others have been saved."""
+        errors = []
+        for each in passes:
+            if notes := [note for result in each.results.values() for note in result.warnings]:
+                others = f" (and {len(notes) - 1} more)" if len(notes) > 1 else ""
+                self._say(f"warning: {each.label}: {notes[0]}{others}")
+            for own in each.plans:
+                try:
+                    result = scored(own, each.results, environment, folder)
+                except InputError as error:
+                    errors.append(error)
+                    continue
+                earlier = finished.get(own.key)
+                if earlier and not each.detected and _same_results(earlier[0], result.record):
+                    yield own, _reused(own, finished)  # This command saved it before it was interrupted.
+                elif folder:
+                    with writing_to(folder):
+                        path = records.save(result.record, folder)
+                    yield own, replace(result, path=path)
+                else:
+                    yield own, result
+        if errors:
+            raise errors[0]
+
+    def _say(self, message: str) -> None:
+        self._console.print(printable(message))
 
 
-def _detect(
-    subjects: Subjects, runs: Sequence[_Run], resources: Resources, console: Console
-) -> records.Environment:
-    """Takes each image once through all the runs that lack it. Returns where that was done."""
-    lacking = {
-        key: waiting for key in subjects.ids if (waiting := [r for r in runs if key not in r.outcomes])
-    }
-    if not lacking:
-        return records.current_environment()
-
-    def jobs() -> Iterator[tuple[str, Job]]:
-        for image_id, waiting in lacking.items():
-            try:
-                subject = subjects.subject(image_id)
-            except InputError as error:
-                deliver(image_id, [Outcome(failure=str(error))] * len(waiting))
-            else:
-                yield image_id, Job(subject, [run.plan.recipe for run in waiting])
-
-    def deliver(image_id: str, outcomes: Sequence[Outcome]) -> None:
-        for run, outcome in zip(lacking[image_id], outcomes, strict=True):
-            run.add(image_id, outcome)
-        advance()
-
-    who = runs[0].plan.detector.label if len(runs) == 1 else f"{len(runs)} runs"
-    title = printable(f"{who} on {subjects.identity[0]}")
-    with resources.open(len(lacking)) as pool, _progress(console, title, len(lacking)) as advance:
-        for image_id, outcomes in pool.outcomes(jobs()):
-            deliver(image_id, outcomes)
-        return pool.environment.model_copy(update={"workers": pool.size()})
+def _finished_runs(folder: Path) -> Finished:
+    """The newest for each key."""
+    found, _ = records.load_all([folder])
+    oldest_first = sorted(found, key=lambda path: found[path].created)
+    return {found[path].key: (found[path], path) for path in oldest_first if not found[path].failures}
 
 
-@contextmanager
-def _progress(console: Console, title: str, total: int) -> Iterator[Callable[[], None]]:
-    columns = (
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        MofNCompleteColumn(),
-        TimeRemainingColumn(elapsed_when_finished=True),
-    )
-    with Progress(*columns, console=console, redirect_stdout=False, refresh_per_second=4) as progress:
-        yield partial(progress.advance, progress.add_task(title, total=total))
+def _reused(plan: Plan, finished: Finished) -> RunResult:
+    record, path = finished[plan.key]
+    scorings = plan.images.scorings_of(record, plan.protocols)
+    return RunResult(record, path, scorings, plan.request.scoring.slices, skipped=True)
+
+
+def _same_results(first: RunRecord, second: RunRecord) -> bool:
+    return first.found == second.found and first.classification == second.classification
+
+
+def _merged(plans: Iterable[Plan]) -> list[Plan]:
+    """Plans that differ only in their protocols become one."""
+    merged: dict[object, Plan] = {}
+    for each in plans:
+        earlier = merged.get(each.run_key, each)
+        merged[each.run_key] = replace(each, protocols={**earlier.protocols, **each.protocols})
+    return list(merged.values())
+
+
+def _by_set(plans: Iterable[Plan]) -> dict[EvaluationSet, list[Plan]]:
+    groups: dict[EvaluationSet, list[Plan]] = {}
+    for each in plans:
+        groups.setdefault(each.images, []).append(each)
+    return groups
+
+
+def _by_detection(plans: Iterable[Plan]) -> list[list[Plan]]:
+    groups: dict[str, list[Plan]] = {}
+    for each in plans:
+        groups.setdefault(each.detection_key, []).append(each)
+    return list(groups.values())

@@ -2,26 +2,21 @@
 
 from __future__ import annotations
 
-import ast
 import hashlib
 import json
 import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
-from importlib.util import find_spec, resolve_name
 from pathlib import Path
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 
 from harness.api import Detector
+from harness.errors import InputError
 from harness.plugins.registry import ResolvedDetector
 
-_MODEL_FILE = re.compile(
-    r".+\.(pt|pth|ckpt|onnx|safetensors|np[yz]|pkl|joblib|h5|keras|pb|tflite|pdi?params|bin|ya?ml)"
-)
 _PATH_START = r"(?<![\w.:/\\])"
 _FOLDERS = re.compile(_PATH_START + r"""(?:[A-Za-z]:\\|/)(?:[^/\\\s'"][^/\\'"\n:]*[/\\])+""")
 
@@ -54,100 +49,42 @@ def without_folders(value: Any) -> Any:
 
 
 def digests(resolved: ResolvedDetector, detector: Detector[Any]) -> tuple[str | None, str | None]:
-    """Of the detector's source and of its weights.
+    """Of the detector's source and of its weights, as far as it declares them or its settings name them."""
+    sources = [*module_files(resolved.module), *(detector.source_files() or ())]
+    weights = [*detector.weight_files(), *_files_named(plain(dict(detector.settings)))]
+    try:
+        return files_digest(sources), files_digest(weights)
+    except OSError as error:
+        raise InputError(f"{resolved.name} depends on {error.filename}: {error.strerror}") from None
 
-    A detector that declares no weights is taken to depend on the model files that its source names.
-    """
-    sources, literals = source_files(resolved.module) if resolved.module else ([], [])
-    declared = list(detector.weight_files())
-    weights = declared or [path for path in literals if os.path.isfile(path)]  # noqa: PTH113
-    return files_digest(sources), files_digest([*weights, *_files_named(plain(dict(detector.settings)))])
+
+def module_files(module: str | None) -> list[Path]:
+    """The file of an imported module, if it has one."""
+    file = getattr(sys.modules.get(module or ""), "__file__", None)
+    return [Path(file)] if file else []
 
 
 def files_digest(paths: Iterable[Path]) -> str | None:
-    """By content alone, so that it is the same on every machine."""
-    found = set()
-    for path in paths:
-        with Path(path).open("rb") as file:
-            found.add(hashlib.file_digest(file, "sha256").hexdigest())
-    return digest(found) if found else None
+    """Of the files' contents, and not of where they lie, so that it is the same on every machine."""
+    found = [_path_digest(path) for path in dict.fromkeys(Path(path).absolute() for path in paths)]
+    return digest(sorted(found)) if found else None
+
+
+def _path_digest(path: Path) -> str:
+    if path.is_dir():
+        inside = [each for each in path.glob("[!.]*") if each.name != "__pycache__"]
+        return digest({each.name: _path_digest(each) for each in inside})
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _files_named(value: Any) -> Iterator[Path]:
-    """The files among settings, and the model files in any folder among them."""
+    """The files among settings, also in the form `--model=FILE`."""
     if isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
             yield from _files_named(item)
     elif isinstance(value, str):
-        for text in {value, value.partition("=")[2]} - {""}:
-            # Unlike Path's tests, these don't raise on text that can't be a path.
+        for text in value, value.partition("=")[2]:
+            # Unlike Path's test, this one doesn't raise on text that can't be a path.
             if os.path.isfile(text):  # noqa: PTH113
                 yield Path(text)
-            elif os.path.isdir(text):  # noqa: PTH112
-                yield from (path for path in Path(text).iterdir() if _is_model(path))
-
-
-def _is_model(path: Path) -> bool:
-    return bool(_MODEL_FILE.fullmatch(path.name)) and path.is_file()
-
-
-def source_files(module: str) -> tuple[list[Path], list[Path]]:
-    """The module's file and those of its project that it imports; and where their model files could be.
-
-    Libraries are left to their version numbers, and so is the harness.
-    """
-    top = module.partition(".")[0]
-    spec = find_spec(top)
-    locations = list(spec.submodule_search_locations or [spec.origin or "."]) if spec else []
-    roots = [Path(location).parent for location in locations]
-    roots += [Path(entry) for entry in sys.path if not Path(entry).name.endswith("-packages")]
-    files: dict[str, Path | None] = {}
-    literals: list[Path] = []
-    pending = [module]
-    while pending:
-        name = pending.pop()
-        package = name.partition(".")[0]
-        if name in files or package == "harness" or (package != top and package in sys.stdlib_module_names):
-            continue
-        path = files[name] = _file_of(name, roots if package == top else roots[len(locations) :])
-        if "." in name:
-            pending.append(name.rpartition(".")[0])
-        if path:
-            imports, names = _mentions(path.read_bytes())
-            home = name if path.name == "__init__.py" else name.rpartition(".")[0]
-            depth = len(home.split(".")) if home else 0
-            pending += [
-                resolve_name(each, home) for each in imports if not each.startswith("." * (depth + 1))
-            ]
-            literals += [folder / each for each in names for folder in (Path(), path.parent)]
-    return [path for path in files.values() if path], literals
-
-
-def _file_of(module: str, roots: list[Path]) -> Path | None:
-    """Found without importing it: a detector's training code may be heavy, or need what isn't installed."""
-    stems = [root.joinpath(*module.split(".")) for root in roots]
-    candidates = (path for stem in stems for path in (stem / "__init__.py", Path(f"{stem}.py")))
-    return next((path for path in candidates if path.is_file()), None)
-
-
-@lru_cache(maxsize=1024)
-def _mentions(source: bytes) -> tuple[list[str], list[str]]:
-    """The modules that this source may import, and the names of model files in it."""
-    imports, names = [], []
-    try:
-        nodes = list(ast.walk(ast.parse(source)))
-    except (SyntaxError, ValueError):
-        return [], []
-    for node in nodes:
-        if isinstance(node, ast.Import):
-            imports += [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom):
-            parent = "." * node.level + (f"{node.module}." if node.module else "")
-            imports += [parent + alias.name for alias in node.names]
-        elif (
-            isinstance(node, ast.Constant)
-            and isinstance(node.value, str)
-            and _MODEL_FILE.fullmatch(node.value)
-        ):
-            names.append(node.value)
-    return imports, names

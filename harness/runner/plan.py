@@ -1,79 +1,116 @@
-"""What a user asks for, checked and resolved before any worker starts."""
+"""Requests, checked and resolved before any worker starts."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
-from harness.plugins.registry import needing_extras, resolve_detector
+from harness.api import Detector
+from harness.errors import InputError
+from harness.plugins.registry import ResolvedDetector, needing_extras, resolve_detector
 from harness.records import DetectorInfo, current_environment
 from harness.reporting.tables import printable
+from harness.runner.evaluation_sets import EvaluationSet, Protocols
 from harness.runner.identity import digest, digests, plain, without_folders
-from harness.runner.jobs import Recipe
-from harness.runner.subjects import Selection, Subjects
+from harness.runner.jobs import DetectorSpec
+from harness.runner.request import CPU, DEVICE, Request, with_device
 
 
 @dataclass(frozen=True)
-class Request:
-    detector: str
-    overrides: Mapping[str, Any]
-    selection: Selection
-    protocols: tuple[str, ...] = ()
-    thresholds: Mapping[str, float] = field(default_factory=dict)
-    name: str | None = None
-    """What the record calls the detector, if not what it was asked for by."""
-
-    def check(self) -> None:
-        """A mistyped detector or setting is refused before any data is read or downloaded."""
-        resolve_detector(self.detector).settings(self.overrides)
-
-
-@dataclass(frozen=True)
-class Plan:
-    recipe: Recipe
-    detector: DetectorInfo
-    subjects: Subjects
-    protocols: Mapping[str, Mapping[str, float]]
-    """Each with its thresholds."""
-    work_key: str
-    """Equal where an image with the same content would give the same outcome."""
+class PlannedDetector:
+    spec: DetectorSpec
+    settings: dict[str, Any]
+    """As JSON, with their paths whole."""
+    training_sets: list[str]
+    device: str | None
+    """None if the detector doesn't say."""
+    declares_files: bool
 
     @property
+    def on_gpu(self) -> bool:
+        return self.device not in (None, CPU)
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    request: Request
+    detector: PlannedDetector
+    info: DetectorInfo
+    images: EvaluationSet
+    protocols: Protocols
+
+    @cached_property
+    def detection_key(self) -> str:
+        """Equal where an image with the same content would give the same result, as far as we are told."""
+        detector, spec = self.detector, self.detector.spec
+        code = spec.name, spec.digests, current_environment().versions
+        setup = detector.settings, detector.device, spec.batch_size
+        return digest(code, setup, self.images.identity, self.images.ids)
+
+    @property
+    def run_key(self) -> Hashable:
+        """Equal for plans that differ at most in their protocols, which one run can serve."""
+        return self.images, self.detection_key, self.info.model_dump_json()
+
+    @cached_property
     def key(self) -> str:
         """Equal where the whole record would be."""
-        subjects = self.subjects
-        return digest(self.work_key, subjects.content_digests, subjects.truth_digests, self.protocols)
+        images = self.images
+        data = images.content_digests, images.labels_digest, images.info(self.info.training_sets).model_dump()
+        return digest(self.detection_key, self.info.model_dump(), self.request.author, data, self.protocols)
 
 
-def plan(request: Request, subjects: Subjects) -> Plan:
-    protocols = subjects.protocols(request.protocols, request.thresholds)
-    recipe, detector, settings = describe(Recipe(request.detector, request.overrides, subjects.task))
-    if request.name:
-        detector = detector.model_copy(update={"name": printable(request.name)})
-    versions = current_environment().versions
-    key = digest(detector.model_dump(), settings, versions, subjects.identity, subjects.ids)
-    return Plan(recipe, detector, subjects, protocols, key)
-
-
-def describe(recipe: Recipe) -> tuple[Recipe, DetectorInfo, dict[str, Any]]:
-    """The recipe with its digests, the record's account of it, and its settings with their paths whole."""
-    resolved = resolve_detector(recipe.spec)
-    asked = plain(dict(resolved.settings(recipe.overrides)))
-    fields = resolved.kind.settings_type.model_fields
-    usual = {key: resolved.preset.get(key, fields[key].default) for key in recipe.overrides}
-    detector = recipe.build()
-    with needing_extras(resolved.name):
-        source, weights = digests(resolved, detector)
-    settings = plain(dict(detector.settings))
+def plan(request: Request, images: EvaluationSet) -> Plan:
+    protocols = images.protocols(request.scoring)
+    resolved = resolve_detector(request.detector)
+    defaults = resolved.kind.defaults_for_rectangles if images.rectangular else {}
+    defaults = {key: value for key, value in defaults.items() if key not in resolved.preset}
+    spec = DetectorSpec(request.detector, {**defaults, **request.overrides}, images.task, request.batch_size)
+    detector = plan_detector(spec, request.device)
     info = DetectorInfo(
-        name=resolved.name,
+        name=printable(request.name) if request.name else resolved.name,
         variant=resolved.variant,
         base=resolved.kind.variants[resolved.variant].base if resolved.variant else None,
-        overrides=without_folders({key: asked[key] for key in usual if asked[key] != plain(usual[key])}),
-        settings=without_folders(settings),
-        weights_digest=weights,
-        source_digest=source,
-        training_sets=without_folders(list(map(str, detector.training_sets()))),
+        overrides=without_folders(_changed_settings(request, resolved, defaults)),
+        settings=without_folders(detector.settings),
+        min_confidence=request.scoring.min_confidence,
+        tuning=request.tuning,
+        source_digest=detector.spec.digests[0],
+        weights_digest=detector.spec.digests[1],
+        training_sets=without_folders(detector.training_sets),
     )
-    return replace(recipe, digests=(source, weights)), info, settings
+    return Plan(request, detector, info, images, protocols)
+
+
+def plan_detector(spec: DetectorSpec, device: str | None) -> PlannedDetector:
+    """Builds it once in this process, without loading its models, to learn what it declares."""
+    if spec.batch_size < 1:
+        raise InputError(f"--batch-size must be at least 1, not {spec.batch_size}")
+    spec = replace(spec, overrides=with_device(spec.name, spec.overrides, device))
+    detector = spec.build()
+    with needing_extras(spec.name):
+        spec = replace(spec, digests=digests(resolve_detector(spec.name), detector))
+    if spec.task or type(detector).detect_batch is Detector.detect_batch:
+        spec = replace(spec, batch_size=1)
+    settings = plain(dict(detector.settings))
+    return PlannedDetector(
+        spec,
+        settings,
+        training_sets=[str(name) for name in detector.training_sets()],
+        device=device if settings.get(DEVICE) is None else str(settings[DEVICE]),
+        declares_files=detector.source_files() is not None,
+    )
+
+
+def _changed_settings(
+    request: Request, resolved: ResolvedDetector, defaults: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Those that are part of the detector's name on a board. The device and tuned settings are not."""
+    fields = resolved.kind.settings_type.model_fields
+    asked = plain(dict(resolved.settings(request.overrides)))
+    usual = {key: field.default for key, field in fields.items()} | {**defaults, **resolved.preset}
+    unnamed = {DEVICE, *(request.tuning.chosen if request.tuning else ())}
+    named = [key for key in request.overrides if key not in unnamed]
+    return {key: asked[key] for key in named if asked[key] != plain(usual[key])}

@@ -1,148 +1,140 @@
-"""Worker processes, seen from outside: a detector that hangs or crashes one costs a single image."""
+"""Takes jobs through worker processes, so that a detector that fails, hangs or crashes costs one image."""
 
 from __future__ import annotations
 
 import os
-import pickle
-import signal
-import subprocess
-import sys
 import threading
 import time
 import uuid
-from contextlib import suppress
+from collections import deque
 from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import Any
 
-from harness.errors import InputError
-from harness.runner.jobs import Job, Outcome
+from harness.runner.jobs import ImageResult, Job, JobResults, Loaded, Step
+from harness.runner.process import LostWorkerError, WorkerProcess
 
-_START = (
-    "import sys; sys.path[:0] = sys.argv[1:]; del sys.argv[1:]; import harness.runner.worker as w; w.serve()"
-)
-_THREAD_VARIABLES = (
-    "OMP_NUM_THREADS",
-    "OPENBLAS_NUM_THREADS",
-    "MKL_NUM_THREADS",
-    "VECLIB_MAXIMUM_THREADS",
-    "NUMEXPR_NUM_THREADS",
-    "OPENCV_FOR_THREADS_NUM",
-)
-_SECONDS_TO_START = 600
+_SECONDS_TO_LOAD = 600
 _SECONDS_UNTIL_ABANDONED = 60
+_MOST_WARM_UPS = 3
 
 
 @dataclass(frozen=True)
-class Terms:
+class WorkerConfig:
     """What all the workers of one run have in common."""
 
     threads: int
     timeout: float
+    warm_up: bool = True
     folder: str = field(default_factory=os.getcwd)
     run: str = field(default_factory=lambda: uuid.uuid4().hex)
 
 
-class _LostWorkerError(Exception):
-    pass
+@dataclass
+class _Loading:
+    """How far the worker is with loading one detector."""
+
+    seconds: float
+    warm_ups_left: int
 
 
 class Sandbox:
-    def __init__(self, terms: Terms) -> None:
-        self.terms = terms
+    """A worker process that is replaced whenever it is lost."""
+
+    def __init__(self, config: WorkerConfig) -> None:
+        self.config = config
         self.idle_since: float | None = None
         self._closed = False
-        self._process: subprocess.Popen[bytes] | None = None
+        self._worker: WorkerProcess | None = None
+        self._worker_has_job = False
+        self._loading: dict[str, _Loading] = {}
 
-    def run(self, job: Job) -> list[Outcome]:
-        outcomes: list[Outcome] = []
-        while len(outcomes) < len(job.recipes) and not self._closed:
-            remaining = job.recipes[len(outcomes) :]
-            started = time.perf_counter()
-            try:
-                if self._process is None or self._process.poll() is not None:
-                    self._start()
-                self._reply(_SECONDS_TO_START, replace(job, recipes=remaining))
-                for _ in remaining:
-                    started = time.perf_counter()
-                    outcomes.append(self._reply(self.terms.timeout))
-            except _LostWorkerError as error:
-                outcomes.append(Outcome(failure=str(error), seconds=time.perf_counter() - started))
-        return outcomes
+    def run(self, job: Job) -> JobResults:
+        self._worker_has_job = False
+        results: dict[str, list[ImageResult]] = {detector.key: [] for detector in job.detectors}
+        batch_failures: dict[str, str] = {}
+        steps = deque(job.steps())
+        while steps and not self._closed:
+            step = steps.popleft()
+            found = self._attempt(job, step)
+            failure = next((result.failure for result in found if result.failure), None)
+            if failure and len(step.positions) > 1:
+                batch_failures[step.detector.key] = failure
+                steps.extend(Step(step.detector, [position]) for position in step.positions)
+            else:
+                results[step.detector.key] += found
+        for key, failure in batch_failures.items():
+            warning = f"a batch failed ({failure}), so its images were detected one by one"
+            results[key] = [replace(each, warnings=[*each.warnings, warning]) for each in results[key]]
+        return list(results.values())
 
     def close(self) -> None:
         self._closed = True
-        self._stop()
+        if self._worker:
+            self._worker.stop()
 
-    def _start(self) -> None:
-        self._stop()
-        # A new interpreter's libraries size their thread pools from these as they load.
-        threads = dict.fromkeys(_THREAD_VARIABLES, str(self.terms.threads))
-        self._process = subprocess.Popen(
-            [sys.executable, "-c", _START, *sys.path],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            cwd=self.terms.folder if Path(self.terms.folder).is_dir() else None,
-            env={"PYTHONHASHSEED": "0", **os.environ, **threads},
-            start_new_session=True,
-        )
-        if self._closed:
-            self._stop()
-
-    def _reply(self, timeout: float, request: Job | None = None) -> Any:
-        process = self._process
-        assert process and process.stdin and process.stdout
-        started = time.monotonic()
-        watchdog = threading.Timer(timeout, _kill, [process])
-        watchdog.start()
+    def _attempt(self, job: Job, step: Step) -> list[ImageResult]:
+        started = None
         try:
-            if request:
-                pickle.dump(request, process.stdin)
-                process.stdin.flush()
-            reply = pickle.load(process.stdout)
-        except (EOFError, OSError, ValueError, pickle.UnpicklingError):
-            self._stop()
-            late = time.monotonic() - started >= timeout
-            raise _LostWorkerError(f"timed out after {timeout:g} s" if late else _ending(process)) from None
-        finally:
-            watchdog.cancel()
-        if isinstance(reply, InputError):
-            raise reply
-        return reply
+            worker = self._worker_with(job)
+            loading = self._loaded(worker, step)
+            timeout = self.config.timeout * len(step.positions)
+            started = time.perf_counter()
+            warm_up: list[ImageResult] = []
+            if loading.warm_ups_left:
+                loading.warm_ups_left -= 1
+                warm_up = worker.ask(replace(step, warm_up=True), timeout)
+                started = time.perf_counter()
+            results: list[ImageResult] = worker.ask(step, timeout)
+        except LostWorkerError as error:
+            seconds = time.perf_counter() - started if started else 0.0
+            return [ImageResult(failure=str(error), seconds=seconds)] * len(step.positions)
+        if warm_up:
+            loading.seconds += max(0.0, _seconds(warm_up) - _seconds(results))
+            # A later stage, such as a recogniser, may only load once there is something to look at.
+            if any(result.boxes or result.confusion is not None for result in warm_up):
+                loading.warm_ups_left = 0
+        return [replace(result, load_seconds=loading.seconds) for result in results]
 
-    def _stop(self) -> None:
-        if process := self._process:
-            _kill(process)
-            # Leaving the block closes the pipes and waits.
-            with suppress(OSError), process:
-                pass
+    def _worker_with(self, job: Job) -> WorkerProcess:
+        if not (self._worker and self._worker.alive):
+            if self._worker:
+                self._worker.stop()
+            self._worker = WorkerProcess(self.config.threads, self.config.folder)
+            self._worker_has_job = False
+            self._loading = {}
+            if self._closed:  # By another thread, just now.
+                self._worker.stop()
+        if not self._worker_has_job:
+            self._worker.ask(job, _SECONDS_TO_LOAD)
+            self._worker_has_job = True
+            kept = {detector.key for detector in job.detectors}
+            self._loading = {key: loading for key, loading in self._loading.items() if key in kept}
+        return self._worker
+
+    def _loaded(self, worker: WorkerProcess, step: Step) -> _Loading:
+        key = step.detector.key
+        if key not in self._loading:
+            loaded: Loaded = worker.ask(step.detector, max(_SECONDS_TO_LOAD, self.config.timeout))
+            warm_ups = _MOST_WARM_UPS if loaded.needs_warm_up and self.config.warm_up else 0
+            self._loading[key] = _Loading(loaded.seconds, warm_ups)
+        return self._loading[key]
 
 
-def _kill(process: subprocess.Popen[bytes]) -> None:
-    """With whatever programs it started."""
-    if os.name == "posix" and process.returncode is None:
-        with suppress(OSError):
-            os.killpg(process.pid, signal.SIGKILL)
-    process.kill()
-
-
-def _ending(process: subprocess.Popen[bytes]) -> str:
-    status = process.wait()
-    return f"its process crashed ({signal.strsignal(-status) if status < 0 else f'exit status {status}'})"
+def _seconds(results: list[ImageResult]) -> float:
+    return sum(result.seconds for result in results)
 
 
 _sandboxes: list[Sandbox] = []
-_dismissed: set[str] = set()
+_stopped_runs: set[str] = set()
 _lock = threading.Lock()
 
 
-def work(terms: Terms, job: Job) -> list[Outcome]:
+def run_job(config: WorkerConfig, job: Job) -> JobResults:
     """Does the job in an idle worker of this run, or a new one. Local threads and Dask both call this."""
     with _lock:
-        if terms.run in _dismissed:
+        if config.run in _stopped_runs:
             return []
-        idle = [each for each in _sandboxes if each.terms == terms and each.idle_since is not None]
-        sandbox = idle[0] if idle else Sandbox(terms)
+        idle = [each for each in _sandboxes if each.config == config and each.idle_since is not None]
+        sandbox = idle[0] if idle else Sandbox(config)
         sandbox.idle_since = None
         if not idle:
             _close_abandoned()
@@ -153,15 +145,15 @@ def work(terms: Terms, job: Job) -> list[Outcome]:
         sandbox.idle_since = time.monotonic()
 
 
-def dismiss(terms: Terms) -> None:
+def stop_workers(config: WorkerConfig) -> None:
     """Ends this run's workers, busy or not. Its jobs that were still queued start no new ones."""
     with _lock:
-        _dismissed.add(terms.run)
-        _close([each for each in _sandboxes if each.terms == terms])
+        _stopped_runs.add(config.run)
+        _close([each for each in _sandboxes if each.config == config])
 
 
 def _close_abandoned() -> None:
-    """On a cluster, a run that was killed could not dismiss its workers."""
+    """On a cluster, a run that was killed could not stop its workers."""
     long_ago = time.monotonic() - _SECONDS_UNTIL_ABANDONED
     _close([each for each in _sandboxes if each.idle_since is not None and each.idle_since < long_ago])
 

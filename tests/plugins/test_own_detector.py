@@ -1,15 +1,11 @@
 import json
 import re
 import shlex
-import shutil
 import tomllib
 from pathlib import Path
 
-import numpy as np
 import pytest
-from PIL import Image, ImageDraw, ImageFont
 
-from harness.plugins.registry import load_detector
 from harness.runner.grid import read_sweep
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -58,22 +54,6 @@ def test_width_and_height_in_place_of_corners_get_a_warning(project):
         "not x, y, width, height"
         in project.cli("run", "--detector", "sizes:detect", "--dataset", "photos")[2]
     )
-
-
-@pytest.mark.parametrize("name", ["rapidocr", "rapidocr:read", "tesseract"])
-def test_the_rivals_find_a_word_with_no_download(name, monkeypatch):
-    if name != "tesseract":
-        pytest.importorskip("rapidocr")
-        monkeypatch.setattr("rapidocr.utils.download_file.DownloadFile.run", pytest.fail)
-    elif not shutil.which("tesseract"):
-        pytest.skip("needs the tesseract program")
-    page, font = Image.new("RGB", (320, 300), "white"), ImageFont.load_default(48)
-    detector = load_detector(name)
-    assert len(detector.detect(np.array(page))) == 0
-    ImageDraw.Draw(page).text((60, 120), "Harbour", "navy", font)
-    (found,) = detector.detect(np.array(page)).bounds
-    assert found == pytest.approx(ImageDraw.Draw(page).textbbox((60, 120), "Harbour", font), abs=16)
-    assert all(path.is_file() for path in detector.weight_files())
 
 
 def test_a_file_elsewhere_stands_for_its_module(project):

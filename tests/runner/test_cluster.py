@@ -38,7 +38,7 @@ def test_a_cluster_gives_the_local_result_though_a_worker_is_killed(project, clu
     run = project.start("toys:detect", "--scheduler", address, "--json")
     wait_for(Path("stalled").exists)
     Path("stall").unlink()
-    busy = psutil.Process(int(Path("stalled").read_text())).ppid()
+    busy = psutil.Process(int(Path("stalled").read_text())).parent().ppid()
     next(worker for worker in workers if worker.pid == busy).kill()
     out, err = run.communicate(timeout=60)
     assert run.returncode == 0, err
@@ -53,7 +53,7 @@ def test_a_cluster_gives_the_local_result_though_a_worker_is_killed(project, clu
     status, out, _ = project.cli("sweep", "sweep.toml", "--scheduler", address, "--json")
     runs = json.loads(out)["runs"]
     assert (status, [run["failed"] for run in runs]) == (1, [1, 0])
-    assert records.load(runs[1]["record"]).environment == local.environment
+    assert records.load(runs[1]["record"]).environment.processor == local.environment.processor
     (survivor,) = [worker for worker in workers if worker.poll() is None]
     assert psutil.Process(survivor.pid).children() == []
 

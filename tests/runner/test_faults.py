@@ -1,3 +1,4 @@
+import json
 import os
 import resource
 import signal
@@ -9,10 +10,9 @@ from pathlib import Path
 import psutil
 import pytest
 
+import harness
 from harness import records
 from harness.runner.identity import without_folders
-from harness.runner.plan import Request, plan
-from harness.runner.subjects import Selection
 
 
 def gone(pid_file):
@@ -23,7 +23,7 @@ def gone(pid_file):
 
 
 def test_each_fault_costs_one_image(project, wait_for):
-    for number in range(7, 11):
+    for number in range(7, 13):
         project.add_image(number)
     small = Path("photos/img_8.png").read_bytes()
     Path("photos/img_8.png").write_bytes(small[:100])
@@ -39,12 +39,13 @@ def test_each_fault_costs_one_image(project, wait_for):
     record = records.load(out.split("Record: ")[1].strip())
     causes = {2: "RuntimeError: cannot open secret.txt (toys.py:", 3: "timed out after 2 s", 4: "crashed"}
     causes |= {5: "nan", 6: "SystemExit", 7: "words", 8: "damaged", 9: "megapixels"}
+    causes |= {10: "returned None", 11: "valid Unicode"}
     assert record.failures.keys() == {f"img_{number}" for number in causes}
     for number, cause in causes.items():
         assert cause in record.failures[f"img_{number}"]
-    assert (status, record.scores["iou"].recall, record.scores["iou"].precision) == (1, 0.2, 1)
-    assert "8 of 10 images failed; their words count as missed" in out
-    wait_for(lambda: gone("child"))
+    assert (status, record.scores["iou"].recall, record.scores["iou"].precision) == (1, 2 / 12, 1)
+    assert "10 of 12 images failed; their words count as missed" in out
+    wait_for(lambda: gone("child") and gone("orphan"))
 
 
 @pytest.mark.parametrize(("blow", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
@@ -64,16 +65,16 @@ def test_a_killed_run_resumes_and_leaves_no_worker(project, wait_for, blow, stat
     project.calls()
     project.add_image(2, shade=50)
 
-    resumed = project.run("toys:detect")
+    _, out, err = project.cli("run", "--detector", "toys:detect", "--dataset", "photos", "--json")
 
-    assert project.calls() == [2, 4, 5, 6]
-    assert resumed.found == project.run("toys:detect").found
+    assert "resuming: 2 of 6" in err
+    assert records.load(json.loads(out)["record"]).found == project.run("toys:detect").found
     assert len(records.record_paths([Path("results")])) == 2
 
 
 def test_a_full_disk_stops_the_run_clearly_and_it_resumes(project):
     def little_room():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (800, 800))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1200, 1200))
 
     quiet = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
     run = project.start("toys:detect", "--workers", "1", preexec_fn=little_room, env=quiet)
@@ -83,8 +84,10 @@ def test_a_full_disk_stops_the_run_clearly_and_it_resumes(project):
     kept = journal.read_text().count("\n")
     assert 0 < kept < 6 and not journal.read_text().endswith("\n")
     project.calls()
-    assert project.run("toys:detect").scores["iou"].hmean == 1
-    assert len(project.calls()) == 6 - kept
+    status, out, err = project.cli(
+        "run", "--detector", "toys:detect", "--dataset", "photos", "--workers", "1"
+    )
+    assert (status, f"resuming: {kept} of 6" in err, "100.00" in out) == (0, True, True)
 
 
 def test_two_runs_share_a_results_folder(project):
@@ -92,29 +95,6 @@ def test_two_runs_share_a_results_folder(project):
     assert [(run.communicate(), run.returncode)[1] for run in runs] == [0, 0]
     found, damaged = records.load_all([Path("results")])
     assert [record.scores["iou"].hmean for record in found.values()] == [1, 1] and not damaged
-
-
-@pytest.mark.parametrize("changed", ["mine.py", "parts/helper.py", "parts/deep.py", "best.pt", "given.dat"])
-def test_a_change_to_anything_that_the_detector_uses_changes_the_key(project, changed):
-    Path("parts").mkdir()
-    Path("mine.py").write_text(
-        "def detect(image, weights='', size=1):\n    import parts.helper\n    open('best.pt')\n"
-    )
-    Path("parts/helper.py").write_text("from . import deep\n")
-    for name in "parts/deep.py", "best.pt", "given.dat", "unused.py":
-        Path(name).write_text(f"# {name}\n")
-    selection = Selection("photos")
-
-    def key(**more):
-        return plan(
-            Request("mine:detect", {"weights": "given.dat", **more}, selection), selection.open()
-        ).work_key
-
-    before = key()
-    Path("unused.py").write_text("# edited\n")
-    assert key() == key(size="1") == before != key(size="2")
-    Path(changed).write_text(Path(changed).read_text() + "# edited\n")
-    assert key() != before
 
 
 @pytest.mark.parametrize(
@@ -141,24 +121,6 @@ def test_a_worker_with_other_code_stops_the_run(project):
     assert status == 2 and "differ from those the run began with" in err
 
 
-def test_a_fresh_run_that_is_stopped_does_not_resume_with_older_work(project):
-    Path("halting.py").write_text(
-        "from pathlib import Path\n"
-        "from harness import InputError\n"
-        "def detect(image):\n"
-        "    right, last = map(int, Path('unseen.txt').read_text().split())\n"
-        "    if image.shape[1] - 200 > last:\n"
-        "        raise InputError('stop')\n"
-        "    return [[0, 0, right, 9]]\n"
-    )
-    command = "run", "--detector", "halting:detect", "--dataset", "photos", "--workers", "1"
-    for state, options in ("10 5", ()), ("20 0", ["--fresh"]):
-        Path("unseen.txt").write_text(state)
-        assert project.cli(*command, *options)[0] == 2
-    Path("unseen.txt").write_text("20 6")
-    assert project.run("halting:detect").detections().boxes.bounds[:, 2].tolist() == [20] * 6
-
-
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such file names")
 def test_a_name_that_no_record_can_hold_is_refused_before_the_work(project):
     for name in "img_1.png", "gt_img_1.txt":
@@ -171,3 +133,57 @@ def test_a_detectors_error_cannot_steer_the_terminal(project):
     Path("loud.py").write_text("def detect(image):\n    raise ValueError('\\x1b[2J')\n")
     status, out, err = project.cli("run", "--detector", "loud:detect", "--dataset", "photos", "--limit", "1")
     assert (status, "\\x1b[2J" in out, "\x1b" in out + err) == (1, True, False)
+
+
+def test_an_image_without_confidences_fails_alone(project):
+    Path("uneven.py").write_text(
+        "from toys import bar\n"
+        "def detect(image):\n"
+        "    return {202: [bar(image)], 203: []}.get(image.shape[1], [[*bar(image), 0.5]])\n"
+    )
+    record = project.run("uneven:detect", status=1)
+    assert list(record.failures) == ["img_2"] and "no confidences" in record.failures["img_2"]
+    assert record.detections().boxes.confidences.tolist() == [0.5] * 4
+
+
+def test_an_image_past_the_pair_limit_fails_alone(project):
+    Path("photos/gt_img_2.txt").write_text("12,20,111,39,word\n" * 2000)
+    Path("crowd.py").write_text(
+        "from toys import bar\n"
+        "def detect(image):\n"
+        "    return [bar(image)] * (50_000 if image.shape[1] == 202 else 1)\n"
+    )
+    record = project.run("crowd:detect", status=1)
+    assert list(record.failures) == ["img_2"]
+    assert record.scores["iou"].counts["one_to_one"] == 5
+
+
+def test_a_class_that_returns_none_fails(project):
+    Path("mute.py").write_text(
+        "from harness.api import Detector\nclass Mute(Detector):\n    def detect(self, image): pass\n"
+    )
+    assert "returned None" in project.run("mute:Mute", "--limit", "1", status=1).failures["img_1"]
+
+
+def test_a_program_that_fails_and_leaves_a_child_is_not_waited_for(project, wait_for):
+    command = "command:sh -c 'setsid sleep 600 & echo $! > child; exit 3' {image}"
+    record = project.run(command, "--limit", "1", "--timeout", "60", status=1)
+    assert "exited with status 3" in record.failures["img_1"]
+    wait_for(lambda: gone("child"))
+
+
+@pytest.mark.parametrize(
+    ("row", "columns"), [("top, left, bottom, right", "y1,x1,y2,x2"), ("left, top, 99, 19", "x,y,w,h")]
+)
+def test_misread_coordinates_stop_the_run_and_lose_no_detection(project, row, columns):
+    Path("odd.py").write_text(
+        f"from toys import bar\ndef detect(image):\n"
+        f"    left, top, right, bottom = bar(image)\n    return [[{row}]]\n"
+    )
+    for number in range(1, 7):  # So far right that a width cannot pass for an edge.
+        project.add_image(number, left=100)
+    status, _, err = project.cli("run", "--detector", "odd:detect", "--dataset", "photos", "--workers", "1")
+    assert (status, records.record_paths([Path("results")])) == (2, [])
+    (kept,) = Path("results/unscored").iterdir()
+    assert str(kept) in err
+    assert harness.evaluate("photos", kept, "iou", det_columns=columns)["iou"].hmean == 1

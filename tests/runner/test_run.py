@@ -11,7 +11,7 @@ from harness import records
 from harness.errors import InputError
 from harness.protocols import Match
 from harness.reporting.overlays import COLOURS, overlay_paths
-from harness.runner.subjects import Images
+from harness.runner.evaluation_sets import DetectionSet
 
 
 def test_json_is_alone_on_standard_output_and_agrees_with_the_record(project):
@@ -46,7 +46,11 @@ def test_summary_marks_limited_and_contaminated_runs_and_overlays_are_drawn(proj
 
 def test_python_chooses_images_by_id_and_need_write_nothing(project):
     result = harness.run("toys:detect", "photos", ids=["img_5", "img_2"], results_dir=None, workers=1)
-    assert (result.record.ids, result.path, project.calls()) == (["img_2", "img_5"], None, [2, 5])
+    assert (result.record.ids, result.path, project.calls()) == (
+        ["img_2", "img_5"],
+        None,
+        [2, 2, 5],
+    )  # With a warm-up.
     assert result.scorings["iou"].hmean == 1
     assert not Path("results").exists()
     with pytest.raises(InputError, match="img_9"):
@@ -62,16 +66,16 @@ def test_detections_do_not_depend_on_the_workers(project):
 def test_few_images_are_in_memory_at_once(project, monkeypatch):
     for number in range(7, 31):
         project.add_image(number)
-    photos, alive, read = weakref.WeakSet(), [], Images.subject
+    photos, alive, read = weakref.WeakSet(), [], DetectionSet.input
 
     def watched(self, image_id):
         photos.add(photo := read(self, image_id))
         alive.append(len(photos))
         return photo
 
-    monkeypatch.setattr(Images, "subject", watched)
+    monkeypatch.setattr(DetectionSet, "input", watched)
     project.run("toys:detect")
-    assert len(alive) == 30 and max(alive) <= 4
+    assert len(alive) == 2 * 30 and max(alive) <= 4  # Each is also read for its digest.
 
 
 def test_workers_share_the_cores(project, monkeypatch):

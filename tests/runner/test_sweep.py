@@ -35,7 +35,8 @@ def test_a_sweep_shares_stages_and_skips_only_what_is_still_true(project):
     assert all(records.load(runs[name]["record"]).seconds.min() >= 0.03 for name in bars)
 
     again = sweep(project)
-    assert all(again[name]["skipped"] and again[name]["record"] == runs[name]["record"] for name in runs)
+    assert all(again[name] == runs[name] | {"skipped": True} for name in bars)
+    assert not again["toys:jitter"]["skipped"]  # It declares no files.
     assert project.calls() == []
     assert "deteval F 100.00, iou F 100.00 [finished earlier]" in project.cli("sweep", "sweep.toml")[1]
 
