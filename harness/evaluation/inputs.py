@@ -9,6 +9,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from harness import records
 from harness.errors import InputError, InputWarning
 from harness.evaluation.result import Evaluation
 from harness.evaluation.submission import Submission
@@ -17,12 +18,12 @@ from harness.evaluation.types import Files, ManyImages
 from harness.formats import ImageSizes, ReadOptions, check_coordinates, read_arrays
 from harness.formats.arrays import by_name
 from harness.protocols import PROTOCOLS, Thresholds, resolve_thresholds
+from harness.records import RunRecord
 from harness.scoring import Tags
 from harness.scoring.confidence import check_min_confidence
 
 if TYPE_CHECKING:
     from harness.data import Dataset
-    from harness.records import RunRecord
 
 
 def evaluate(
@@ -123,14 +124,8 @@ def check_sides(submission: Submission) -> None:
 
 def _record_in(detections: object, format: str | None) -> RunRecord | None:
     if not isinstance(detections, str | PathLike):
-        from harness.records import RunRecord
-
         return detections if isinstance(detections, RunRecord) else None
     path = Path(detections).expanduser()
-    if format != "record" and path.suffix.lower() != ".json":
-        return None  # Spares the import of pydantic.
-    from harness import records
-
     return records.load(path) if format == "record" or records.is_record(path) else None
 
 

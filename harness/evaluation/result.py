@@ -7,17 +7,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from harness import records
 from harness.errors import InputError
 from harness.evaluation.submission import Submission
+from harness.records import DetectorInfo, RunFacts, RunRecord
 from harness.reporting import summary
 from harness.reporting.tables import out_of, printable
 from harness.scoring import Scoring
 from harness.scoring.threshold_curves import Curves, threshold_curves
-
-if TYPE_CHECKING:
-    from harness.records import DetectorInfo, RunFacts, RunRecord
 
 
 class Evaluation(Mapping[str, Scoring]):
@@ -137,8 +136,6 @@ class Evaluation(Mapping[str, Scoring]):
 
         `seconds_per_image` is a time that you measured yourself, on `hardware`.
         """
-        from harness import records  # Brings in pydantic, which scoring alone does not need.
-
         truth = self.submission.truth.recognised()
         submission = replace(self.submission, truth=truth)
         facts = self._facts(seconds_per_image, hardware)
@@ -165,8 +162,6 @@ class Evaluation(Mapping[str, Scoring]):
         command: Sequence[str] | None = None,
     ) -> Path:
         """Writes `record` to the results folder, where boards, comparisons and gates find it."""
-        from harness import records
-
         record = self.record(
             name, author=author, seconds_per_image=seconds_per_image, hardware=hardware, command=command
         )
@@ -177,8 +172,6 @@ class Evaluation(Mapping[str, Scoring]):
         return next(iter(self.values()))
 
     def _detector(self, name: str) -> DetectorInfo:
-        from harness import records
-
         if not name.strip():
             raise InputError("a record needs a name for the detector")
         earlier = self.submission.earlier
@@ -191,8 +184,6 @@ class Evaluation(Mapping[str, Scoring]):
         return detector.model_copy(update=changes)
 
     def _facts(self, seconds_per_image: float | None, hardware: str | None) -> RunFacts:
-        from harness import records
-
         earlier = self.submission.earlier
         facts = records.facts_of(earlier) if earlier else {"environment": records.current_environment()}
         facts.update({"key": None, "command": None, "failures": self.failures})

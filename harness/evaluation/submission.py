@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from harness.boxes import BoxesByImage
 from harness.errors import InputError
@@ -16,10 +15,8 @@ from harness.formats import ParsedBoxes, ReadOptions, match_names, read_arrays, 
 from harness.formats.arrays import by_name
 from harness.formats.names import ids_of_images
 from harness.protocols import Thresholds, default_protocols
+from harness.records import RunRecord
 from harness.scoring import Scoring, Tags, score
-
-if TYPE_CHECKING:
-    from harness.records import RunRecord
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,8 @@ import numpy as np
 
 from harness.boxes import Boxes, BoxesByImage, Flags, Floats, Indices, offsets, ranges
 from harness.errors import InputError
-from harness.geometry.outlines import areas_and_intersections, common_bounds, ratio, rectangle_areas
+from harness.geometry.intersections import areas_and_intersections
+from harness.geometry.outlines import common_bounds, ratio, rectangle_areas
 
 MAX_OVERLAPS = 2_000_000
 """Pairs of touching boxes in one image."""

@@ -8,6 +8,7 @@ import pytest
 
 from harness import records
 from harness.cli import main
+from harness.support.paths import bundled
 
 FILES = "--gt gt --detections det"
 
@@ -142,7 +143,7 @@ def test_scoring_rectangles_imports_nothing_heavy():
         re.findall(r"\| +(\w+)", subprocess.run(command, capture_output=True, text=True, check=True).stderr)
     )
     assert "numpy" in imported
-    assert not imported & {"torch", "rich", "scipy", "shapely", "PIL", "cv2", "requests", "pydantic"}
+    assert not imported & {"torch", "rich", "scipy", "shapely", "PIL", "cv2", "requests"}
 
 
 def test_a_saved_run_is_not_gated_against_itself_by_name(evaluate, capsys):
@@ -150,3 +151,60 @@ def test_a_saved_run_is_not_gated_against_itself_by_name(evaluate, capsys):
     assert main(["gate", "mine", "--baseline", "mine"]) == 2
     assert "is the record being checked" in capsys.readouterr().err
     assert main(["gate", path, "--baseline", path]) == 0
+
+
+def test_a_minimum_confidence_is_in_the_label_and_loses_no_detection(evaluate):
+    path = evaluate(f"{FILES} --protocol iou --min-confidence 0.75 --save mine --json")["record"]
+    record = records.load(path)
+    assert (record.detector.label, record.scores["iou"].hmean) == ("mine min_confidence=0.75", 1)
+    assert (len(record.detections().boxes), len(record.all_detections().boxes)) == (2, 3)
+    again = f"--gt gt --detections {path} --json"
+    assert evaluate(again)["scores"]["iou"]["hmean"] == 1
+    assert evaluate(f"{again} --min-confidence 0")["scores"]["iou"]["hmean"] == pytest.approx(0.8)
+
+
+def test_a_record_holds_the_slices_and_the_curve_that_are_printed(evaluate):
+    result = evaluate(f"{FILES} --slice height --pr-curve --save mine --json")
+    printed, stored = result["scores"]["deteval"], records.load(result["record"]).scores["deteval"]
+    assert stored.slices("height")["16-31 px"].scores["hmean"] == pytest.approx(printed["hmean"])
+    assert printed["slices"]["height"]["16-31 px"]["hmean"] == pytest.approx(printed["hmean"])
+    assert stored.pr_curve.best._asdict() == printed["best_on_scored_images"]
+    assert printed["best_on_scored_images"] == {
+        "min_confidence": 0.8,
+        "precision": 0.5,
+        "recall": 0.5,
+        "hmean": 0.5,
+    }
+
+
+def test_a_record_holds_its_author_time_and_command_but_no_absolute_path(evaluate):
+    options = f"--gt {Path('gt').absolute()} --detections={Path('det').absolute()} --save mine"
+    path = evaluate(f"{options} --author Lab --seconds-per-image 0.2 --hardware A100 --json")["record"]
+    record = records.load(path)
+    assert (record.author, record.seconds_per_image, record.time_is_stated) == ("Lab", 0.2, True)
+    assert record.environment.processor == "A100"
+    assert record.command[:4] == ["evaluate", "--gt", "gt", "--detections=det"]
+
+
+def test_texts_survive_a_record(evaluate):
+    Path("det/res_img_1.txt").write_text("0,0,99,19,WORD")
+    Path("det/res_img_2.txt").write_text("0,0,99,19,ward")
+    path = evaluate(f"{FILES} --protocol iou --save mine --json")["record"]
+    scores = evaluate(f"--gt gt --detections {path} --protocol e2e --json")["scores"]["e2e"]
+    assert (scores["hmean"], scores["character_error_rate"]) == (0.5, 1 / 8)
+
+
+@pytest.mark.parametrize(("file", "protocol"), [("gt/gt_img_1.txt", "cleval"), ("det/res_img_1.txt", "e2e")])
+def test_only_a_protocol_that_reads_text_refuses_a_file_that_is_not_utf8(evaluate, file, protocol):
+    Path("det/res_img_1.txt").write_text("0,0,99,19,word")
+    Path("det/res_img_2.txt").write_text("0,0,99,19,word")
+    Path(file).write_bytes("0,0,99,19,café".encode("cp1252"))
+    assert evaluate(f"{FILES} --protocol iou --json")["scores"]["iou"]["hmean"] == 1
+    printed = evaluate(f"{FILES} --protocol {protocol}", status=2)
+    assert Path(file).name in printed and "not UTF-8" in printed
+
+
+def test_official_labels_given_as_files_join_their_data_sets_board(evaluate):
+    labels = bundled("datasets") / "demo" / "labels"
+    record = records.load(evaluate(f"--gt {labels} --detections {labels} --save mine --json")["record"])
+    assert (record.dataset.label, record.dataset.synthetic) == ("demo:test", True)

@@ -124,3 +124,22 @@ def test_saving_replaces_nothing_and_find_takes_the_newest(tmp_path):
     with pytest.raises(InputError, match="several data sets"):
         records.find("../../up", tmp_path)
     assert records.find("../../up@photos", tmp_path) == paths[0]
+
+
+def test_a_version_1_record_says_that_it_has_no_slices():
+    with pytest.raises(InputError, match="version 1, which holds no slices"):
+        records.load(SAMPLE).scores["icdar13"].slices("height")
+
+
+def test_find_never_passes_over_a_damaged_or_limited_newest_run(tmp_path):
+    old = records.load(SAMPLE).model_copy(update={"detector": records.DetectorInfo(name="mine")})
+    old = old.model_copy(update={"dataset": old.dataset.model_copy(update={"limited": False})})
+    limited = old.dataset.model_copy(update={"limited": True})
+    new = old.model_copy(update={"created": old.created + timedelta(seconds=1), "dataset": limited})
+    whole_path, limited_path = records.save(old, tmp_path), records.save(new, tmp_path)
+    assert records.find("mine", tmp_path) == whole_path
+    assert records.find("mine", tmp_path, prefer_whole=False) == limited_path
+    limited_path.write_text("{")
+    for name in "mine", "mine@photos":
+        with pytest.raises(InputError, match="may be the newest run"):
+            records.find(name, tmp_path)

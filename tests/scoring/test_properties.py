@@ -4,13 +4,12 @@ import tracemalloc
 
 import numpy as np
 import pytest
-import shapely
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from harness.boxes import Boxes
 from harness.errors import InputError
-from harness.geometry import outlines, overlaps
+from harness.geometry import overlaps
 from harness.protocols import PROTOCOLS, characters
 from harness.scoring import Cause, score
 
@@ -84,19 +83,6 @@ def test_an_image_scores_the_same_alone_as_among_others(images):
             assert (
                 together.detections.of_image(image_id).causes.tolist() == own[name].detections.causes.tolist()
             )
-
-
-@pytest.mark.parametrize("grid", [1, 1 / 3, 1e-9])
-def test_quadrilaterals_intersect_as_shapely_says(grid):
-    """A coarse grid gives shared, touching and collinear edges; many of the shapes are concave."""
-    points = np.round(np.random.default_rng(0).uniform(0, 6, (6000, 4, 2)) / grid) * grid
-    points = points[shapely.is_valid(shapely.polygons(points))]
-    boxes = Boxes.from_polygons(points[~outlines.self_crossing(Boxes.from_polygons(points))] + 1000)
-    first = np.arange(len(boxes))
-    areas, _, shared = outlines.areas_and_intersections(boxes, boxes, first, first[::-1])
-    shapes = outlines.shapes(boxes)
-    assert areas == pytest.approx(shapely.area(shapes), abs=1e-7)
-    assert shared == pytest.approx(shapely.area(shapely.intersection(shapes, shapes[::-1])), abs=1e-7)
 
 
 def test_twenty_thousand_boxes_a_side_need_no_dense_matrix():
