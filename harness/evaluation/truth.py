@@ -46,7 +46,7 @@ class Truth:
 
     @property
     def sizes(self) -> ImageSizes | None:
-        return self.dataset.image_size if self.dataset else self.labels.sizes or None
+        return self.dataset.image_size if self.dataset else self.labels.sizes or self.labels.images
 
     @property
     def tags(self) -> Tags:

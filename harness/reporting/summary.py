@@ -29,7 +29,7 @@ def format_scores(
     blocks = [_scores(shown), _counts(shown)]
     if explain:
         blocks += [_causes(shown), _heights(shown)]
-    blocks += [_slices(shown, key) for key in slices]
+    blocks += [format_slices(shown, key) for key in slices]
     if pr_curve:
         blocks += [*map(_pr_curve, shown), BEST_F_NOTE]
     blocks.append("\n".join(f"Note: {note}." for scoring in shown for note in notes_on(scoring)))
@@ -94,7 +94,7 @@ def _heights(scorings: Sequence[Scoring]) -> str:
     return aligned(rows)
 
 
-def _slices(scorings: Sequence[Scoring], key: str) -> str:
+def format_slices(scorings: Sequence[Scoring], key: str) -> str:
     headings, rows = [], []
     for scoring in scorings:
         for part in scoring.slices(key).values():

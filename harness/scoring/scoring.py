@@ -19,8 +19,8 @@ from harness.scoring.outcomes import Outcomes
 from harness.scoring.slices import HEIGHT, Slice, Tags, slice_keys, slices_by
 from harness.statistics import Interval, Metric, Metrics
 
-_NOTABLE_LOSS = 0.02
-"""Of precision and recall together."""
+_NOTABLE_LOSS = 0.01
+"""A share of all the words and detections."""
 
 
 @dataclass(frozen=True)
@@ -136,10 +136,11 @@ class Scoring:
     @property
     def fairer_protocol(self) -> str | None:
         """When merges and splits are most of the loss, the protocol that credits lines and words alike."""
-        sides = self.losses.values()
-        lost = sum(sum(side.values()) for side in sides)
-        by_grouping = sum(side[Cause.MERGED.label] + side[Cause.SPLIT.label] for side in sides)
-        if self.rules.fair_to_lines or by_grouping <= max(lost / 2, _NOTABLE_LOSS):
+        sides = self.words, self.detections
+        lost = np.concatenate([side.weights - side.credits for side in sides])
+        by_grouping = np.isin(np.concatenate([side.causes for side in sides]), (Cause.MERGED, Cause.SPLIT))
+        notable = _NOTABLE_LOSS * sum(side.weights.sum() for side in sides)
+        if self.rules.fair_to_lines or lost[by_grouping].sum() <= max(lost.sum() / 2, notable):
             return None
         return protocol_for_lines(self.words.boxes).name
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from harness import statistics
 from harness.boxes import Boxes, Flags, Floats, Indices
-from harness.errors import InputError, unknown_name
+from harness.errors import InputError
 from harness.geometry.measures import text_angles, text_heights
 from harness.protocols.matches import Match, credit_rows
 from harness.scoring.outcomes import Outcomes
@@ -104,7 +104,8 @@ def slices_by(key: str, words: Outcomes, detections: Outcomes, tags: Tags) -> li
     elif key in attributes:
         found = _by_attribute(key, words)
     else:
-        raise unknown_name("slice for these labels", key, {*BANDS, *slice_keys(words.boxes.boxes, tags)})
+        known = sorted({*BANDS, *slice_keys(words.boxes.boxes, tags)})
+        raise InputError(f"these labels can't be sliced by {key!r}; choose from {', '.join(known)}")
     return [each for each in found if len(each.images)]
 
 

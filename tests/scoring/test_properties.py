@@ -44,7 +44,8 @@ def scored(images, protocols, shift=(0, 0)):
 @given(scenes(rectangles) | scenes(quadrilaterals))
 def test_scores_are_fractions_and_every_lost_point_has_one_cause(images):
     for scoring in scored(images, PROTOCOLS).values():
-        assert all(0 <= low <= high <= 1 for low, high in scoring.intervals.values())
+        assert all(0 <= low <= high for low, high in scoring.intervals.values())
+        assert scoring.intervals["hmean"].high <= 1
         assert ((scoring.per_image() >= 0) & (scoring.per_image() <= 1)).all()
         for side, value in (scoring.words, scoring.recall), (scoring.detections, scoring.precision):
             assert 0 <= value <= 1

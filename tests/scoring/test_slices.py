@@ -54,7 +54,7 @@ def test_a_loss_that_is_mostly_merges_names_the_fair_protocol():
     result = evaluate([words], [[line]], ["iou", "deteval"])
     assert [each.fairer_protocol for each in result.values()] == ["deteval", None]
     assert "deteval is fair to both" in result.summary()
-    assert evaluate([words, words, words], [[line], [], []], "iou")["iou"].fairer_protocol == "deteval"
+    assert evaluate([words, words], [[line], []], "iou")["iou"].fairer_protocol == "deteval"
     assert evaluate([words] * 5, [[line], [], [], [], []], "iou")["iou"].fairer_protocol is None
 
 
