@@ -27,10 +27,7 @@ Explain = Annotated[
     bool, Option("--explain", help="Add the points lost to each cause, and recall by height.")
 ]
 Workers = Annotated[int | None, Option(metavar="N", help="Worker processes. [default: one per core]")]
-Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")]
-Timeout = Annotated[float, Option(metavar="SECONDS", help="An image that takes longer counts as failed.")]
 ResultsDir = Annotated[Path, Option(metavar="DIR", file_okay=False, help="Where run records are kept.")]
-Fresh = Annotated[bool, Option("--fresh", help="Reuse no earlier work.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
 MinConfidence = Annotated[float | None, Option(metavar="NUMBER", help="Drop less confident detections.")]
 Slices = Annotated[

@@ -9,7 +9,7 @@ from typer import Argument, Exit, Option
 from harness.cli import options, run_options
 from harness.errors import InputError, unknown_name
 from harness.records import RESULTS
-from harness.reporting.summary import _slices as format_slices
+from harness.reporting.summary import format_slices
 from harness.runner.execute import Runner
 from harness.runner.grid import read_sweep
 from harness.runner.pool import TIMEOUT, Resources
