@@ -81,7 +81,7 @@ def _through_typer(command: Any, name: str, arguments: list[str]) -> int:
     parser = typer.main.get_command(app)
     try:
         with parser.make_context(
-            f"{PROGRAM} {name}", list(arguments), obj=[name, *arguments], help_option_names=["-h", "--help"]
+            f"{PROGRAM} {name}", [*arguments], obj=[name, *arguments], help_option_names=["-h", "--help"]
         ) as context:
             parser.invoke(context)
     except typer.Exit as done:
