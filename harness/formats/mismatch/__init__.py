@@ -8,13 +8,13 @@ from harness.boxes import BoxesByImage
 from harness.errors import InputError
 from harness.formats.mismatch.alternatives import Alternative, other_orders, with_angles
 from harness.formats.mismatch.fitted_scale import fitted_scale
-from harness.formats.mismatch.sample import CLOSE, MATCH, Sample, iou, on_one_line
+from harness.formats.mismatch.sample import CLOSE, EXACT, MATCH, Sample, iou, on_one_line
 from harness.formats.options import ImageSizes
 
 _FAR_BETTER = 2.5
 _BETTER_WITH_ANGLES = 1.1
 """A lost angle spoils only the steep words, so there a small gain is telling."""
-_MANY_MATCHES = 4
+_MANY_MATCHES = 3
 
 
 def check_coordinates(
@@ -41,12 +41,14 @@ def check_coordinates(
         better += _convincing(sample, other_orders(sample, images), needed)
         if not better and (fitted := fitted_scale(sample)) and fitted[1] > needed:
             better = [fitted]
+    if from_detector:  # A data set's labels are not in doubt because one detector disagrees.
+        better = [each for each in better if each[0].role == "detections"]
     if not better:
         return
     best, matches = max(better, key=lambda each: each[1])
     side = "the ground truth's boxes" if best.role == "truth" else "the detections"
     advice = best.advice
-    if from_detector and best.role == "detections":
+    if from_detector:
         advice = "A detector must return left, top, right, bottom, or x, y points, in the image's pixels"
     raise InputError(
         f"only {matched} of {sample.possible} boxes that were compared match, but {matches} do "
@@ -62,8 +64,10 @@ def _convincing(
     for alternative in alternatives:
         ious = np.max([iou(*sample.pairs(alternative.role, each)) for each in alternative.bounds], axis=0)
         matches = sample.count(ious > MATCH)
-        many = matches >= _MANY_MATCHES and 4 * matches >= sample.possible
-        close = 2 * sample.count(ious > CLOSE) >= sample.possible
-        if matches > needed and (many or close):
+        # A reading that makes boxes huge matches loosely by chance, and on one side only.
+        close, exact = sample.count(ious > CLOSE), sample.count(ious > EXACT)
+        many = close >= _MANY_MATCHES and 2 * close >= matches and sample.hmean(matches) >= 0.2
+        most = sample.hmean(close) >= 0.5 or 2 * exact > sample.possible
+        if matches > needed and (many or most):
             chosen.append((alternative, matches))
     return chosen

@@ -36,6 +36,10 @@ class Sample:
             sides[role] = bounds
         return sides["truth"][self.word], sides["detections"][self.detection]
 
+    def hmean(self, matches: int) -> float:
+        words = int((~self.truth.boxes.ignore).sum())
+        return 2 * matches / (words + len(self.detections.boxes))
+
     def count(self, chosen: Flags) -> int:
         """The matches among these pairs."""
         words, detections = np.bincount(self.word[chosen]), np.bincount(self.detection[chosen])
