@@ -4,29 +4,21 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from harness import statistics
-from harness.analysis.leaderboard.ablations import ablation_table, ablations, contrast
-from harness.analysis.leaderboard.published import Published, published
-from harness.analysis.leaderboard.readme import reference_runs, with_section
+from harness.analysis.leaderboard.ablations import ablation_table, ablations
+from harness.analysis.leaderboard.claims import claims
+from harness.analysis.leaderboard.library import reference_runs
+from harness.analysis.leaderboard.published import Published, bundled_figures
+from harness.analysis.leaderboard.readme import with_section
 from harness.analysis.leaderboard.runs import SHORT, Run
 from harness.reporting import summary
-from harness.reporting.tables import Table, out_of
+from harness.reporting.tables import Table, as_markdown, out_of
 
 DOCUMENT = Path(__file__).parents[1] / "docs" / "reproduction.md"
 NOT_RUN = "not run"
 PHOTOS = {"icdar13:test": "ICDAR 2013", "svt:test": "SVT"}
 PROTOCOLS = {"context_crf": "icdar13", "multilevel_cc": "deteval"}
-# Each pair is the method without what the paper says helps, and with it.
-CLAIMS = {
-    "Does scene context help?": [
-        ("context_crf:scheme1", "context_crf:paper"),
-        ("context_crf:scheme1", "context_crf:no_streamer"),
-    ],
-    "Do more binarisations help?": [
-        ("multilevel_cc:one_binarisation", "multilevel_cc:two_binarisations"),
-        ("multilevel_cc:two_binarisations", "multilevel_cc:paper"),
-        ("multilevel_cc:one_binarisation", "multilevel_cc:paper"),
-    ],
-}
+METHODS = {f"{name}:paper": [f"{name}:paper", f"{name}:no_reader", name] for name in PROTOCOLS}
+"""Each method as published, with our improvements but no line reader, and with both."""
 
 
 def find(runs: Sequence[Run], label: str, dataset: str) -> Run | None:
@@ -39,15 +31,17 @@ def measured(run: Run | None, protocol: str, names: Sequence[str]) -> list[str]:
     if run is None:
         return [NOT_RUN, *[""] * len(names)]
     rows, main = run.rows[protocol], run.metrics[0]
-    scores = statistics.scores(rows)
+    scores = statistics.scores(rows, run.metric_set)
     cells = {name: f"{100 * value:.2f}" for name, value in scores.items()}
-    cells[main] = summary.with_interval(scores[main], statistics.intervals(rows)[main])
+    cells[main] = summary.with_interval(
+        scores[main], statistics.intervals(rows, metrics=run.metric_set)[main]
+    )
     count = out_of(len(rows), run.record.dataset.expected)
     return [*(cells[name] for name in names), ", ".join([count, *run.marks])]
 
 
 def figures_of(*tables: str) -> list[Published]:
-    return [figure for figure in published() if figure.table in tables and figure.run]
+    return [figure for figure in bundled_figures() if figure.table in tables and figure.run]
 
 
 def beside(title: str, runs: Sequence[Run], lines: Sequence[tuple[Published, str, str, str]]) -> Table:
@@ -75,7 +69,7 @@ def headline(runs: Sequence[Run]) -> list[Table]:
         (figure, label, figure.dataset, protocol)
         for figure in figures_of("table_6", "table_7", "table_II")
         for protocol in figure.protocols
-        for label in (figure.run, figure.run.partition(":")[0])
+        for label in METHODS[figure.run]
     ]
     return [beside("", runs, lines)]
 
@@ -111,17 +105,6 @@ def component_tables(runs: Sequence[Run]) -> list[Table]:
     ]
 
 
-def claims(runs: Sequence[Run]) -> list[Table]:
-    tables = []
-    for question, pairs in CLAIMS.items():
-        protocol = PROTOCOLS[pairs[0][0].partition(":")[0]]
-        for dataset, name in PHOTOS.items():
-            found = [each for pair in pairs if (each := contrast(runs, dataset, protocol, *pair))]
-            title = f"{question} {name}, under {protocol}"
-            tables.append(ablation_table(found, title) if found else Table(title, [], [], "", ["Not run."]))
-    return tables
-
-
 def every_ablation(runs: Sequence[Run]) -> list[Table]:
     return [
         ablation_table(found, f"{detector} on {name}, under {protocol}")
@@ -131,10 +114,20 @@ def every_ablation(runs: Sequence[Run]) -> list[Table]:
     ]
 
 
+def claims_text(runs: Sequence[Run]) -> str:
+    blocks = []
+    for claim in claims(runs):
+        blocks += [f"### {claim.question}", as_markdown(f"{claim.paper_says} {claim.finding}")]
+        blocks += [table.markdown() for table in claim.tables()]
+    return "\n\n".join(blocks)
+
+
 def refresh(document: Path, runs: Sequence[Run]) -> None:
-    for section in headline, claims, context_tables, component_tables, every_ablation:
-        content = "\n\n".join(table.markdown() for table in section(runs)) or "Not run."
-        document.write_text(with_section(document, section.__name__, content), "utf-8")
+    sections = {"claims": claims_text(runs)}
+    for section in headline, context_tables, component_tables, every_ablation:
+        sections[section.__name__] = "\n\n".join(table.markdown() for table in section(runs)) or "Not run."
+    for name, content in sections.items():
+        document.write_text(with_section(document, name, content), "utf-8")
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ ignores the order of the images.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -29,6 +29,10 @@ ALPHA = 0.05
 MAX_UNITS = 1000
 """More images than this are dealt at random into this many groups, which are resampled instead."""
 _TIE = 1e-12
+_PLAINLY_TIED = 1.7
+"""In standard deviations. Its p-value of 0.09 is six times the resampling's error away from `ALPHA`."""
+_DOMINANT = 0.3
+"""One image's share of the variance."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,8 @@ class Metrics:
     row_axes: int
     row_text: Callable[[Floats], str]
     """One image's row, for people."""
+    perfect: Callable[[Floats], Floats] | None = None
+    """The rows that a faultless run would have on the same images, where that is known."""
 
     def of_totals(self, totals: Floats) -> dict[str, Floats]:
         return {metric.name: metric.of_totals(totals) for metric in self.members}
@@ -60,6 +66,11 @@ class Metrics:
             if metric.name == name:
                 return metric
         raise unknown_name("metric", name, [metric.name for metric in self.members])
+
+    def only(self, name: str) -> Metrics:
+        """The same rows and one metric, which is quicker to resample."""
+        metric = self.named(name)
+        return replace(self, members=(metric,), headline=metric)
 
 
 def _precision(totals: Floats) -> Floats:
@@ -73,6 +84,10 @@ def _recall(totals: Floats) -> Floats:
 def _hmean(totals: Floats) -> Floats:
     precision, recall = _precision(totals), _recall(totals)
     return ratio(2 * precision * recall, precision + recall)
+
+
+def _perfect_credits(rows: Floats) -> Floats:
+    return np.repeat(rows[:, 1:2], 4, axis=1)
 
 
 def _accuracy(totals: Floats) -> Floats:
@@ -96,10 +111,15 @@ DETECTION = Metrics(
     headline=_HMEAN,
     row_axes=1,
     row_text=lambda row: "R {:g}/{:g}, P {:g}/{:g}".format(*row.round(1)),
+    perfect=_perfect_credits,
 )
 """Rows of credits: recall credit, recall denominator, precision credit, precision denominator."""
 RECALL_ONLY = Metrics(
-    (_RECALL,), headline=_RECALL, row_axes=1, row_text=lambda row: "R {:g}/{:g}".format(*row.round(1))
+    (_RECALL,),
+    headline=_RECALL,
+    row_axes=1,
+    row_text=lambda row: "R {:g}/{:g}".format(*row.round(1)),
+    perfect=_perfect_credits,
 )
 """Rows of credits, of which only the words' two columns mean anything."""
 CLASSIFICATION = Metrics(
@@ -107,6 +127,7 @@ CLASSIFICATION = Metrics(
     headline=_ACCURACY,
     row_axes=2,
     row_text=lambda row: f"{np.trace(row):g} of {row.sum():g} right",
+    perfect=lambda rows: rows.sum(axis=2, keepdims=True) * np.eye(rows.shape[1]),
 )
 """A confusion matrix per image: true class by predicted class."""
 
@@ -195,6 +216,24 @@ def paired_test(
         }
 
     return _either_way_round(test, counts, seed)
+
+
+def differ(first: Floats, second: Floats, metrics: Metrics) -> bool:
+    """Whether `paired_test` finds the headline metric significantly different.
+
+    Boards ask this thousands of times, mostly of runs that are plainly tied. When no image dominates, the
+    swapped differences are close to normal, and those runs need no resampling.
+    """
+    score = metrics.headline.of_totals
+    half_changes = (second - first) / 2
+    middle = first.sum(axis=0) + half_changes.sum(axis=0)
+    variances = np.square(score(middle + half_changes) - score(middle - half_changes))
+    before, after = score(np.stack([first.sum(axis=0), second.sum(axis=0)]))
+    variance = variances.sum()
+    if variances.max() <= _DOMINANT * variance and abs(after - before) <= _PLAINLY_TIED * np.sqrt(variance):
+        return False
+    name = metrics.headline.name
+    return paired_test(first, second, metrics=metrics.only(name))[name].significant
 
 
 def paired_test_over_seeds(

@@ -105,3 +105,17 @@ def test_a_verdict_that_its_interval_seems_to_contradict_is_explained():
     assert few.low > 0 and "p = 0.2" in few.caveat
     assert "includes 0" in statistics.Difference(0.1, -0.01, 0.2, 0.04).caveat
     assert statistics.Difference(0.1, 0.01, 0.2, 0.04).caveat is None
+
+
+@pytest.mark.parametrize("images", [3, 8, 30, 231])
+def test_the_boards_shortcut_agrees_with_the_paired_test(images):
+    random, answers = np.random.default_rng(images), set()
+    for _ in range(60):
+        words = np.ceil(random.pareto(1.2, images) + 0.1)  # A few images hold most of the words.
+        rows = []
+        for skill in 0.7, 0.7 + random.normal(0, 0.08):
+            found = random.binomial(words.astype(int), min(skill, 1))
+            rows.append(np.column_stack([found, words, found, found + random.poisson(0.5, images)]))
+        answers.add(answer := statistics.differ(*rows, statistics.DETECTION))
+        assert answer == statistics.paired_test(*rows)["hmean"].significant
+    assert images < 30 or answers == {True, False}

@@ -18,6 +18,7 @@ def command(
     protocol: Annotated[
         str | None, Option(metavar="NAME", help="[default: the first that both have]")
     ] = None,
+    slices: options.Slices = None,
     top: Annotated[int, Option(metavar="N", min=1, help="How many images to list.")] = 10,
     results_dir: options.ResultsDir = RESULTS,
     as_json: options.AsJson = False,
@@ -26,10 +27,14 @@ def command(
     runs = Run.named(first, results_dir), Run.named(second, results_dir)
     comparison = compare(*runs, protocol)
     if as_json:
-        print(json.dumps(comparison.as_data(top)))
+        print(json.dumps(comparison.as_data(top, slices or ())))
         return
     names = [printable(f"{side}: {run.label} ({run.path})") for side, run in zip("AB", runs, strict=True)]
     moved = comparison.moves[:top]
-    title = f"Images that moved most ({len(moved):,} of {len(comparison.moves):,})"
-    tables = comparison.score_table(), comparison.change_table(), comparison.move_table(title, moved)
+    tables = [
+        comparison.score_table(),
+        *map(comparison.slice_table, slices or ()),
+        comparison.change_table(),
+        comparison.move_table(f"Images that moved most ({len(moved):,} of {len(comparison.moves):,})", moved),
+    ]
     print("\n\n".join(["\n".join(names), comparison.verdict(), *(table.text() for table in tables)]))

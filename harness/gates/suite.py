@@ -1,118 +1,175 @@
-"""A file of gates, each of which detects afresh. Their baselines lie in `gates/` beside the file."""
+"""A file of gates, which detect or score afresh. Their baselines lie in `gates/` beside the file."""
 
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from pydantic import Field, model_validator
 
 from harness import records
-from harness.analysis.inspection import is_present
 from harness.analysis.leaderboard.runs import Run
-from harness.data import card_names, load_card, load_dataset
+from harness.data import card_names, is_installed, load_card, load_dataset
 from harness.errors import InputError, unknown_name
-from harness.gates.check import Limits, Verdict, check
+from harness.gates.check import GateResult, check
+from harness.gates.limits import Limits
+from harness.gates.result_files import ReadingOptions, score_files
 from harness.plugins.registry import resolve_detector
+from harness.protocols import PROTOCOLS, protocol_named, resolve_thresholds
+from harness.records import RunRecord
 from harness.records.store import slug
 from harness.runner.single import run
 from harness.support.toml_files import StrictTable, read_tables
 
 
-class _Entry(StrictTable):
-    detectors: list[str] = Field(min_length=1)
-    dataset: str = Field(min_length=1)
-    split: str | None = None
+class GateTable(Limits, ReadingOptions):
+    """One `[[gate]]`."""
+
+    detectors: list[str] = Field(default_factory=list)
+    detections: list[str] = Field(default_factory=list)
     images: list[str] | None = Field(None, min_length=1)
     settings: dict[str, Any] = Field(default_factory=dict)
-    protocols: list[str] = Field(default_factory=list)
-    min_hmean: float | None = None
-    max_drop: float | None = None
     optional: bool = False
 
     @model_validator(mode="after")
-    def _can_fail(self) -> _Entry:
-        if self.min_hmean is None and self.max_drop is None:
-            raise ValueError("give min_hmean, max_drop or both")
+    def _is_complete(self) -> Self:
+        if not self.floors and self.max_drop is None:
+            raise ValueError("give min_hmean, min_recall, min_precision or max_drop")
+        if bool(self.detectors) == bool(self.detections):
+            raise ValueError("give either detectors or detections")
+        if self.detections and (self.images or self.settings):
+            raise ValueError("images and settings go with detectors")
+        for_files = {"gt", "min_confidence", "det_format", "det_columns", "det_scale"}
+        if self.detectors and (misplaced := for_files & self.model_fields_set):
+            raise ValueError(f"{min(misplaced)} goes with detections")
         return self
 
 
 class _File(StrictTable):
-    gate: list[_Entry] = Field(min_length=1)
+    gate: list[GateTable] = Field(min_length=1)
 
 
 @dataclass(frozen=True)
 class Gate:
-    detector: str
-    entry: _Entry
-    limits: Limits
+    subject: str
+    """A detector, or the path of result files."""
+    table: GateTable
     folder: Path
 
     @property
     def name(self) -> str:
-        entry = self.entry
-        detector = " ".join([self.detector, *(f"{key}={value}" for key, value in entry.settings.items())])
-        return f"{detector} on {':'.join(filter(None, [entry.dataset, entry.split]))}"
+        table = self.table
+        changes = table.settings | table.thresholds
+        if table.min_confidence is not None:
+            changes["min_confidence"] = table.min_confidence
+        subject = " ".join([self.subject, *(f"{key}={value}" for key, value in changes.items())])
+        name = f"{subject} on {table.truth}:{table.split}" if table.split else f"{subject} on {table.truth}"
+        return f"{name} for {', '.join(table.slices)}" if table.slices else name
 
     @property
     def baseline(self) -> Path | None:
-        return None if self.limits.max_drop is None else self.folder / f"{slug(self.name)}.json"
+        return None if self.table.max_drop is None else self.folder / f"{slug(self.name)}.json"
 
-    def check(self, workers: int | None, update: bool = False) -> Verdict:
+    def check(self, workers: int | None, update: bool = False) -> GateResult:
         """With `update`, a run that passes but for its baseline becomes the baseline."""
-        entry, path, started = self.entry, self.baseline, time.perf_counter()
-        if entry.optional and not is_present(entry.dataset, entry.split):
-            return Verdict(self.name, skipped=f"The data set {entry.dataset} is not on this machine.")
+        table, path, started = self.table, self.baseline, time.perf_counter()
+        if table.optional and not _is_present(table):
+            return GateResult(self.name, skipped=f"The data set {table.truth} is not on this machine.")
         if path and not update and not path.is_file():
             raise InputError(f"{self.name} has no baseline {path}: make it with `gate --update-baselines`")
-        if entry.images:
-            present = {sample.id for sample in load_dataset(entry.dataset, entry.split).samples}
-            if absent := [image for image in entry.images if image not in present]:
-                return Verdict(self.name, [f"The data lacks some of the gate's images: {', '.join(absent)}."])
+        if table.images:
+            present = {sample.id for sample in load_dataset(table.truth, table.split).samples}
+            if absent := [image for image in table.images if image not in present]:
+                return GateResult(
+                    self.name, [f"The data lacks some of the gate's images: {', '.join(absent)}."]
+                )
         baseline = Run.of(records.load(path), path) if path and not update else None
-        record = run(
-            self.detector,
-            entry.dataset,
-            split=entry.split,
-            ids=entry.images,
-            settings=entry.settings,
-            protocols=entry.protocols,
+        record = self._record(workers)
+        current = Run.of(record)
+        # Against itself, a new baseline shows any fault that would make it useless.
+        result = check(current, self._limits(), current if path and update else baseline)
+        if path and update and not result.problems:
+            records.save(record, self.folder).replace(path)
+            result.facts.insert(0, f"Wrote the baseline {path}.")
+        result.name, result.seconds = self.name, time.perf_counter() - started
+        return result
+
+    def _record(self, workers: int | None) -> RunRecord:
+        table = self.table
+        if table.detections:
+            return score_files(Path(self.subject), table, table.protocols)
+        return run(
+            self.subject,
+            table.truth,
+            split=table.split,
+            ids=table.images,
+            settings=table.settings,
+            protocols=table.protocols,
+            thresholds=table.thresholds,
             workers=workers,
             results_dir=None,
         ).record
-        verdict = check(Run.of(record), self.limits, baseline, entry.protocols)
-        if path and update and not verdict.problems:
-            records.save(record, self.folder).replace(path)
-            protocol, scores = next(iter(record.scores.items()), ("", None))
-            figure = f" ({protocol} F {100 * scores.hmean:.2f})" if scores else ""
-            verdict.facts.insert(0, f"Wrote the baseline {path}{figure}.")
-        verdict.name, verdict.seconds = self.name, time.perf_counter() - started
-        return verdict
+
+    def _limits(self) -> Limits:
+        """Listing images says that they are enough, and giving thresholds that they are meant."""
+        table = self.table
+        thresholds = resolve_thresholds(table.protocols, table.thresholds)
+        labels = [PROTOCOLS[name].label(own) for name, own in thresholds.items()]
+        min_images = table.min_images or len(set(table.images or ())) or None
+        return table.model_copy(update={"protocols": labels, "min_images": min_images})
 
 
 def read_gates(path: Path) -> list[Gate]:
     if not path.is_file():
         raise InputError(f"{path}: no such file; write your gates there, or name a RECORD to check")
-    gates = list(_gates(path))
+    gates = []
+    for number, table in enumerate(read_tables(path, _File).gate, 1):
+        try:
+            _check_names(table)
+        except InputError as error:
+            raise InputError(f"{path}: gate {number}: {error}") from None
+        gates += [
+            Gate(subject, table, path.parent / "gates") for subject in table.detectors + table.detections
+        ]
     baselines = [str(gate.baseline).casefold() for gate in gates if gate.baseline]
     if len(set(baselines)) < len(baselines):
         raise InputError(f"{path}: two gates would share the baseline {max(baselines, key=baselines.count)}")
     return gates
 
 
-def _gates(path: Path) -> Iterator[Gate]:
-    for number, entry in enumerate(read_tables(path, _File).gate, 1):
-        try:
-            if entry.dataset in card_names():
-                load_card(entry.dataset).split(entry.split)
-            elif "/" not in entry.dataset and not Path(entry.dataset).exists():
-                # A mistyped name would otherwise be skipped for ever as absent.
-                raise unknown_name("data set or folder", entry.dataset, card_names())
-            for detector in entry.detectors:
-                resolve_detector(detector).settings(entry.settings)
-                yield Gate(detector, entry, Limits(entry.min_hmean, entry.max_drop), path.parent / "gates")
-        except InputError as error:
-            raise InputError(f"{path}: gate {number}: {error}") from None
+def check_all(gates: Iterable[Gate], workers: int | None, update: bool = False) -> Iterator[GateResult]:
+    """Skipping is not passing: if every gate is skipped, a last result fails."""
+    statuses = set()
+    for gate in gates:
+        result = gate.check(workers, update)
+        statuses.add(result.status)
+        yield result
+    if statuses == {"skipped"}:
+        problem = (
+            "Every gate was skipped, so nothing was checked. Mend the data sets' names, or get the data."
+        )
+        yield GateResult("at least one gate runs", [problem])
+
+
+def _check_names(table: GateTable) -> None:
+    """Before any detection. A mistyped name in an optional gate would otherwise be skipped for ever."""
+    if table.dataset in card_names():
+        load_card(table.truth).split(table.split)
+    elif table.dataset and "/" not in table.dataset and not Path(table.dataset).exists():
+        raise unknown_name("data set or folder", table.dataset, card_names())
+    for name in table.protocols:
+        protocol_named(name)
+    if table.thresholds and not table.protocols:
+        raise InputError("name the protocols that the thresholds belong to")
+    resolve_thresholds(table.protocols, table.thresholds)
+    for detector in table.detectors:
+        resolve_detector(detector).settings(table.settings)
+
+
+def _is_present(table: GateTable) -> bool:
+    if table.dataset in card_names():
+        return is_installed(table.truth, table.split)
+    return Path(table.truth).expanduser().exists()

@@ -1,10 +1,10 @@
-"""Tables for terminals, Markdown, HTML, LaTeX and CSV. Cells are plain text, and stay so in each format."""
+"""Tables, and their forms for terminals, Markdown and CSV. Cells are plain text, and stay so in each."""
 
 import csv
 import io
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from html import escape
 from itertools import zip_longest
 from typing import Any
@@ -23,18 +23,6 @@ STYLE = """
 
 # Markup characters; then emphasis, emoji codes and bare links, which need more than one character.
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|&~$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//|[\w+-]+:)|(?<=www)\.", re.I)
-_LATEX = str.maketrans(
-    {character: "\\" + character for character in "&%$#_{}"}
-    | {character: "{" + character + "}" for character in "[]*"}  # After `\\` they would be its options.
-    | {
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-    }
-)
 
 
 def printable(text: str) -> str:
@@ -65,10 +53,6 @@ def as_html(text: str) -> str:
     return escape(printable(text))
 
 
-def as_latex(text: str) -> str:
-    return printable(text).translate(_LATEX)
-
-
 def as_csv(rows: Sequence[Mapping[str, Any]]) -> str:
     """Text that a spreadsheet would take for a formula gets a leading apostrophe."""
 
@@ -79,10 +63,19 @@ def as_csv(rows: Sequence[Mapping[str, Any]]) -> str:
         return re.sub(r"(^|;)(?=[\s\"]*[=+\-@])", r"\1'", printable(value))
 
     text = io.StringIO()
-    writer = csv.DictWriter(text, list({key: 0 for row in rows for key in row}), lineterminator="\n")
+    columns = list(dict.fromkeys(key for row in rows for key in row))
+    writer = csv.DictWriter(text, columns, lineterminator="\n")
     writer.writeheader()
     writer.writerows({key: cell(value) for key, value in row.items()} for row in rows)
     return text.getvalue()
+
+
+class Bold(str):
+    """A cell to be set in bold."""
+
+
+class Italic(str):
+    """A cell to be set in italics."""
 
 
 @dataclass(frozen=True)
@@ -91,24 +84,47 @@ class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     align: str
-    """`l` or `r` for each column."""
+    """`l` for each column of text, and `r` for each column of figures."""
     notes: Sequence[str] = ()
+    keys: Sequence[str] = ()
+    """The id of each row's run or image, for links."""
+    groups: Sequence[tuple[str, int]] = ()
+    """Titles above the header, each with the number of columns that it spans."""
+    sections: Mapping[int, str] = field(default_factory=dict)
+    """Headings, by the row that each stands before."""
 
     def without_empty_columns(self) -> "Table":
         kept = [column for column in range(len(self.header)) if any(row[column] for row in self.rows)]
-        header, align, *rows = ([row[each] for each in kept] for row in (self.header, self.align, *self.rows))
-        return Table(self.title, header, rows, "".join(align), self.notes)
+        return self.with_columns(kept)
+
+    def with_columns(self, kept: Sequence[int]) -> "Table":
+        return replace(
+            self,
+            header=[self.header[column] for column in kept],
+            rows=[[row[column] for column in kept] for row in self.rows],
+            align="".join(self.align[column] for column in kept),
+        )
 
     def text(self) -> str:
-        grid = aligned([self.header, *self.rows], self.align) if self.rows else ""
-        return "\n".join(filter(None, [printable(self.title), grid, *map(printable, self.notes)]))
+        lines = [self.title]
+        if self.rows:
+            rows = [list(map(_text_cell, row)) for row in self._rows_with_headings()]
+            lines += aligned([self._flat_header(), *rows], self.align).split("\n")
+        lines += self.notes
+        if any(isinstance(cell, Bold | Italic) for row in self.rows for cell in row):
+            lines.append("Here * stands for bold and ~ for italics.")
+        return "\n".join(printable(line) for line in lines if line)
 
     def markdown(self) -> str:
-        rule = [":--" if side == "l" else "--:" for side in self.align]
-        rows = [map(as_markdown, self.header), rule, *(map(as_markdown, row) for row in self.rows)]
-        grid = "\n".join(f"| {' | '.join(row)} |" for row in rows if self.rows)
-        title = self.title and f"**{as_markdown(self.title.strip())}**"
-        return "\n\n".join(filter(None, [title, grid, " ".join(map(as_markdown, self.notes))]))
+        blocks = [f"**{as_markdown(self.title.strip())}**"] if self.title else []
+        if self.rows:
+            header = [as_markdown(cell) for cell in self._flat_header()]
+            rule = [":--" if side == "l" else "--:" for side in self.align]
+            rows = [list(map(_markdown_cell, row)) for row in self._rows_with_headings()]
+            blocks.append("\n".join(f"| {' | '.join(row)} |" for row in [header, rule, *rows]))
+        if self.notes:
+            blocks.append(" ".join(map(as_markdown, self.notes)))
+        return "\n\n".join(blocks)
 
     def html(self) -> str:
         """Styled by `STYLE`."""
@@ -124,12 +140,31 @@ class Table:
         notes = "".join(f"<p>{as_html(note)}</p>" for note in self.notes)
         return f'<div class="sheet">{title}{grid}{notes}</div>'
 
-    def latex(self) -> str:
-        """Needs the package booktabs."""
-        header, *rows = (" & ".join(map(as_latex, row)) + r" \\" for row in (self.header, *self.rows))
-        caption = as_latex(" ".join([f"{self.title}.", *self.notes]))
-        start = [r"\begin{table}", r"\centering", rf"\caption{{{caption}}}"]
-        grid = [rf"\begin{{tabular}}{{{self.align}}}", r"\toprule", header, r"\midrule", *rows]
-        return "\n".join(
-            [*start, *([*grid, r"\bottomrule", r"\end{tabular}"] if rows else []), r"\end{table}"]
-        )
+    def _flat_header(self) -> list[str]:
+        """For the forms in which no cell spans columns: a group's title goes in its first column."""
+        header, column = list(self.header), 0
+        for title, span in self.groups:
+            if title:
+                header[column] = f"{title}: {header[column]}"
+            column += span
+        return header
+
+    def _rows_with_headings(self) -> list[Sequence[str]]:
+        rows: list[Sequence[str]] = []
+        for number, row in enumerate(self.rows):
+            if number in self.sections:
+                rows.append([f"{self.sections[number]}:", *[""] * (len(row) - 1)])
+            rows.append(row)
+        return rows
+
+
+def _text_cell(cell: str) -> str:
+    if isinstance(cell, Bold):
+        return f"*{cell}"
+    return f"~{cell}" if isinstance(cell, Italic) else cell
+
+
+def _markdown_cell(cell: str) -> str:
+    if isinstance(cell, Bold):
+        return f"**{as_markdown(cell)}**"
+    return f"*{as_markdown(cell)}*" if isinstance(cell, Italic) else as_markdown(cell)

@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pytest
 
 
@@ -35,3 +36,55 @@ def test_runs_with_nothing_in_common_are_refused(shelf):
     ]:
         status, _, err = shelf.cli("compare", first, other)
         assert (status, cause in err) == (2, True)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_swapping_the_runs_mirrors_everything(shelf, seed):
+    random = np.random.default_rng(seed)
+    for label, protocols in ("a", ["iou", "deteval"]), ("b", ["deteval", "iou"]):
+        ids = random.permutation(shelf.ids).tolist()
+        shelf.add(label, ids[: random.integers(12)], ids=ids[::-1], scoring={"protocols": protocols})
+    forward, backward = (
+        json.loads(shelf.cli("compare", *pair, "--json", "--slice", "height")[1]) for pair in ("ab", "ba")
+    )
+    assert forward["protocol"] == backward["protocol"]
+    pairs = [(forward, backward)]
+    pairs += [
+        (each, backward["slices"]["height"][label]) for label, each in forward["slices"]["height"].items()
+    ]
+    for one, other in pairs:
+        assert one["scores"] == other["scores"][::-1]
+        for name, difference in one["differences"].items():
+            flipped = {"value": -difference["value"], "low": -difference["high"], "high": -difference["low"]}
+            assert other["differences"][name] == difference | flipped
+    assert [(move["image"], -move["effect"]) for move in forward["moved"]] == [
+        (move["image"], move["effect"]) for move in backward["moved"]
+    ]
+
+
+def test_a_verdict_that_its_interval_seems_to_contradict_is_explained(shelf):
+    shelf.add("a")
+    shelf.add("b", shelf.ids[:5])
+    verdict = json.loads(shelf.cli("compare", "a", "b", "--json")[1])["verdict"]
+    assert verdict.startswith("No measurable difference") and "the interval excludes 0, but" in verdict
+
+
+def test_slices_show_where_the_difference_lies(shelf):
+    shelf.add_scripts("a")
+    shelf.add_scripts("b", lost="Bangla")
+    slices = json.loads(shelf.cli("compare", "a", "b", "--slice", "script", "--json")[1])["slices"]["script"]
+    assert {label: each["differences"]["recall"]["value"] for label, each in slices.items()} == {
+        "Bangla": -1,
+        "Latin": 0,
+    }
+    out = shelf.cli("compare", "a", "b", "--slice", "script", "--slice", "height")[1]
+    assert out.count("B is worse") == 2 and "under 16 px" in out
+    status, _, err = shelf.cli("compare", "a", "b", "--slice", "scrip")
+    assert (status, "did you mean script" in err) == (2, True)
+
+
+def test_slices_of_different_words_are_refused(shelf):
+    shelf.add_scripts("a")
+    shelf.add_scripts("b", scripts=("Latin", "Latin"))
+    status, _, err = shelf.cli("compare", "a", "b", "--slice", "script")
+    assert (status, "hold different words" in err) == (2, True)

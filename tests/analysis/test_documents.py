@@ -4,8 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from harness.analysis.leaderboard.published import published
-from harness.analysis.leaderboard.readme import readme_table, reference_runs, with_section
+from harness.analysis.leaderboard.library import reference_runs
+from harness.analysis.leaderboard.published import bundled_figures
+from harness.analysis.leaderboard.readme import readme_table, with_section
 from harness.records import DetectorInfo
 from harness.runner.grid import read_sweep
 
@@ -41,7 +42,7 @@ def test_the_readme_table_follows_the_reference_records_alone(shelf):
     assert shelf.cli("leaderboard", "--readme", "README.md")[0] == 0
     text = readme.read_text()
     assert text.startswith("Before\n") and text.endswith("\nAfter\n")
-    assert "| shipped | 100.00" in text and "79.66" in text and "85.94" in text
+    assert "| shipped | 100.00" in text and "79.7" in text
     assert "mine" not in text and "old" not in text
 
     readme.write_text("No markers")
@@ -61,6 +62,7 @@ def test_the_reproduction_tables_follow_the_records(shelf, refreshed):
     assert "| 97.00 (97.0-97.0) | 97.88 |" in text
     assert "| 1,200 | 5,820 | 1,200 | 12,289 | 96.00 |" in text
     assert "| +1.94 | 3 | 24 | better |" in text
+    assert "On icdar13:test, yes: F changes by +" in text and "It has not been tested here." in text
 
 
 def test_the_sweep_has_a_run_for_each_figure_that_names_one():
@@ -71,11 +73,11 @@ def test_the_sweep_has_a_run_for_each_figure_that_names_one():
         label = DetectorInfo(name=request.detector, overrides=dict(request.overrides)).label
         planned.add((label, f"{request.selection.dataset}:{request.selection.split or 'test'}"))
     assert len(planned) == len(requests)
-    assert {(figure.run, figure.dataset) for figure in published() if figure.run} <= planned
+    assert {(figure.run, figure.dataset) for figure in bundled_figures() if figure.run} <= planned
 
 
 def test_a_published_f_that_disagrees_with_its_p_and_r_says_so():
-    for figure in published():
+    for figure in bundled_figures():
         if "hmean" in (scores := figure.scores):
             harmonic = 2 / (1 / scores["precision"] + 1 / scores["recall"])
             assert (abs(harmonic - scores["hmean"]) > 0.01) == ("harmonic" in figure.note), figure

@@ -77,8 +77,9 @@ def test_our_own_detector_fails_when_it_is_damaged(shelf):
         command = "run --detector multilevel_cc --set read_lines=false --dataset demo --limit 3 --json"
         return json.loads(shelf.cli(*command.split(), "--workers", "1", *changes)[1])["record"]
 
+    damaged = record("--set", "max_lines=1")
     status, out, _ = shelf.cli(
-        "gate", record("--set", "max_lines=1"), "--baseline", record(), "--max-drop", "1"
+        "gate", damaged, "--baseline", record(), "--max-drop", "1", "--min-images", "3"
     )
     assert (status, "Images that got worse" in out) == (1, True)
 
@@ -193,14 +194,13 @@ def test_the_documented_job_runs(shelf, oracle):
 
 def test_our_gates_cover_both_detectors_and_no_real_test_split():
     gates = read_gates(ROOT / "results/gates.toml")
-    assert {(gate.detector, gate.entry.dataset) for gate in gates} == {
+    assert {(gate.subject, gate.table.dataset) for gate in gates} == {
         (detector, dataset)
         for detector in ("context_crf", "multilevel_cc")
         for dataset in ("demo", "icdar13", "svt")
     }
-    for entry in (gate.entry for gate in gates):
-        assert (
-            not entry.optional
-            if entry.dataset == "demo"
-            else (entry.split, len(set(entry.images))) == ("train", 40)
-        )
+    for table in (gate.table for gate in gates):
+        if table.dataset == "demo":
+            assert not table.optional
+        else:
+            assert (table.split, len(set(table.images))) == ("train", 40)

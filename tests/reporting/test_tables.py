@@ -7,7 +7,9 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from harness.reporting.tables import Table, as_csv, as_latex, printable
+from harness.analysis.leaderboard.report import WRITERS
+from harness.reporting.latex import as_latex
+from harness.reporting.tables import Bold, Italic, Table, as_csv, printable
 
 NAMES = st.text(st.sampled_from("ab_*`[]()<>|\\&;#!~$:/=+-@\"'{}%^,\n\t\x1b\x00é"), min_size=1, max_size=12)
 quick = settings(max_examples=150, derandomize=True, deadline=None, database=None)
@@ -56,6 +58,18 @@ def test_no_csv_cell_starts_a_formula(name):
     assert cell.replace("'", "") == printable(name).replace("'", "")
 
 
-@pytest.mark.parametrize("form", ["text", "markdown", "html", "latex"])
+@pytest.mark.parametrize("form", WRITERS)
 def test_control_characters_are_spelled_out(form, markup):
-    assert "\x1b" not in getattr(Table(markup, [markup], [[markup]], "l", [markup]), form)()
+    assert "\x1b" not in WRITERS[form](Table(markup, [markup], [[markup]], "l", [markup]))
+
+
+def test_groups_sections_and_emphasis_in_markdown():
+    rows = [["a", Bold("2"), "1"], ["b", Italic("1"), "1"]]
+    table = Table("", ["", "P", "R"], rows, "lrr", groups=[("", 1), ("set", 2)], sections={1: "Others"})
+    assert table.markdown().splitlines() == [
+        "|  | set: P | R |",
+        "| :-- | --: | --: |",
+        "| a | **2** | 1 |",
+        "| Others: |  |  |",
+        "| b | *1* | 1 |",
+    ]

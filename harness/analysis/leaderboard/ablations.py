@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 
 from harness import statistics
-from harness.analysis.comparison import setting_text, with_range
-from harness.analysis.leaderboard.published import published_on
-from harness.analysis.leaderboard.runs import SHORT, Run, shared_images
+from harness.analysis.leaderboard.cohorts import cohorts_of
+from harness.analysis.leaderboard.published import bundled_figures
+from harness.analysis.leaderboard.runs import SHORT, Images, Run
+from harness.errors import InputError
+from harness.plugins.registry import detector_names, resolve_detector
+from harness.reporting.cells import setting_text, with_range
 from harness.reporting.tables import Table
 from harness.statistics import Difference
 
@@ -43,6 +47,22 @@ class Ablation:
         return " ".join(f"{key}={setting_text(value)}" for key, value in new.items() if value != old.get(key))
 
     @property
+    def description(self) -> str:
+        """The variant in words, if its detector is installed here."""
+        detector = self.variants[0].record.detector
+        if self.variant != _plain_label(self.variants[0]) and self.base == _plain_label(self.variants[0]):
+            return f"{self.base} with {self.change}"
+        if detector.variant and detector.name in detector_names():
+            with suppress(InputError):
+                variant = resolve_detector(detector.name).kind.variants.get(detector.variant)
+                return variant.description if variant else ""
+        return ""
+
+    @property
+    def marks(self) -> list[str]:
+        return list(dict.fromkeys(mark for run in (*self.variants, *self.bases) for mark in run.marks))
+
+    @property
     def verdict(self) -> str:
         if not self.difference.significant:
             return "no measurable effect"
@@ -53,70 +73,102 @@ def ablations(
     runs: Sequence[Run], dataset: str, protocol: str, search: str = "", top: int | None = None
 ) -> list[Ablation]:
     """A run with changed settings is set against its plain variant, and a variant against its base."""
-    methods = _methods(runs, dataset, protocol)
+    images, methods = _methods(runs, dataset, protocol)
     pairs = []
     for (method, reference), variants in sorted(methods.items()):
-        detector = next(iter(variants.values())).record.detector
-        plain = detector.model_copy(update={"overrides": {}}).label
-        base = plain if plain != method else detector.base and f"{detector.name}:{detector.base}"
+        base = _base_label(next(iter(variants.values())))
         if base and search.strip().casefold() in method.casefold():
-            pairs.append((methods.get((base, reference)) or methods.get((base, not reference), {}), variants))
-    return list(islice(filter(None, (_contrast(*pair, protocol) for pair in pairs)), top))
+            bases = methods.get((base, reference)) or methods.get((base, not reference), {})
+            pairs.append((bases, variants))
+    found = (_contrast(bases, variants, protocol, images) for bases, variants in pairs)
+    return list(islice(filter(None, found), top))
 
 
 def contrast(runs: Sequence[Run], dataset: str, protocol: str, base: str, variant: str) -> Ablation | None:
     """Any two reference methods, if they have been run."""
-    methods = _methods(runs, dataset, protocol)
-    return _contrast(methods.get((base, True), {}), methods.get((variant, True), {}), protocol)
+    images, methods = _methods(runs, dataset, protocol)
+    return _contrast(methods.get((base, True), {}), methods.get((variant, True), {}), protocol, images)
 
 
 def ablation_table(found: Sequence[Ablation], title: str = "") -> Table:
-    rows = [
-        [
-            each.variant + " (yours)" * (not each.variants[0].reference),
-            each.base + " (yours)" * (not each.bases[0].reference),
-            each.change,
-            *(f"{100 * score:.2f}" for score in reversed(each.scores)),
-            with_range(each.difference),
-            "" if each.published is None else f"{100 * each.published:+.2f}",
-            str(len(each.variants)),
-            f"{each.images:,}",
-            ", ".join(
-                [each.verdict, *{mark: 0 for run in (*each.variants, *each.bases) for mark in run.marks}]
-            ),
-        ]
-        for each in found
-    ]
+    rows, notes = [], []
+    for each in found:
+        before, after = each.scores
+        rows.append(
+            [
+                _name(each.variants[0]),
+                each.description,
+                _name(each.bases[0]),
+                each.change,
+                f"{100 * after:.2f}",
+                f"{100 * before:.2f}",
+                with_range(each.difference),
+                "" if each.published is None else f"{100 * each.published:+.2f}",
+                str(len(each.variants)),
+                f"{each.images:,}",
+                ", ".join([each.verdict, *each.marks]),
+            ]
+        )
+        if caveat := each.difference.caveat:
+            notes.append(f"{each.variant} against {each.base}: {caveat}.")
     run = found[0].bases[0]
-    metric = SHORT[run.metrics[0]]
-    figures = [metric, "Base's", "Difference (95% interval)", "Paper's", "Seeds", "Images"]
-    header = ["Variant", "Base", "Change", *figures, "Verdict"]
-    return Table(title, header, rows, "lllrrrrrrl", run.data_notes).without_empty_columns()
+    figures = [SHORT[run.metrics[0]], "Base's", "Difference (95% interval)", "Paper's", "Seeds", "Images"]
+    header = ["Variant", "Description", "Base", "Change", *figures, "Verdict"]
+    keys = [each.variants[0].id for each in found]
+    return Table(title, header, rows, "llllrrrrrrl", notes + run.data_notes, keys).without_empty_columns()
 
 
-def _methods(runs: Sequence[Run], dataset: str, protocol: str) -> dict[tuple[str, bool], Seeds]:
-    """The newest whole run for each method, origin and seed."""
+def _name(run: Run) -> str:
+    return run.method if run.reference else f"{run.method} (yours)"
+
+
+def _plain_label(run: Run) -> str:
+    """Without the settings that the user changed."""
+    return run.record.detector.model_copy(update={"overrides": {}, "min_confidence": None}).label
+
+
+def _base_label(run: Run) -> str | None:
+    if (plain := _plain_label(run)) != run.method:
+        return plain
+    detector = run.record.detector
+    return f"{detector.name}:{detector.base}" if detector.base else None
+
+
+def _methods(
+    runs: Sequence[Run], dataset: str, protocol: str
+) -> tuple[Images, dict[tuple[str, bool], Seeds]]:
+    """The board's images, and the newest run that has them all for each method, origin and seed."""
+    cohorts = cohorts_of([run for run in runs if run.dataset == dataset])
+    if not cohorts:
+        return (), {}
     methods: dict[tuple[str, bool], Seeds] = {}
     for run in runs:
         changes = run.record.detector.overrides
-        whole = not run.record.dataset.limited and "fold" not in changes
-        if whole and run.dataset == dataset and protocol in run.rows:
-            methods.setdefault((run.method, run.reference), {}).setdefault(str(changes.get("seed", "")), run)
-    return methods
+        if run in cohorts[0].runs and protocol in run.rows and "fold" not in changes:
+            seeds = methods.setdefault((run.method, run.reference), {})
+            seeds.setdefault(str(changes.get("seed", "")), run)
+    return cohorts[0].images, methods
 
 
-def _contrast(bases: Seeds, variants: Seeds, protocol: str) -> Ablation | None:
+def _contrast(bases: Seeds, variants: Seeds, protocol: str, images: Images) -> Ablation | None:
     if not (seeds := sorted(bases.keys() & variants.keys())):
         return None
-    before, after = ([side[seed] for seed in seeds] for side in (bases, variants))
-    if not (images := shared_images([*before, *after])):
-        return None
-    metric = before[0].metrics[0]
+    before, after = [bases[seed] for seed in seeds], [variants[seed] for seed in seeds]
+    name = before[0].metric_set.headline.name
+    metrics = before[0].metric_set.only(name)
     rows = [[run.rows_on(protocol, images) for run in side] for side in (before, after)]
-    first, second = (float(np.mean([statistics.scores(each)[metric] for each in side])) for side in rows)
-    paper = {figure.run: figure.scores[metric] for figure in published_on(before[0].dataset, protocol)}
-    old, new = (paper.get(side[0].method) for side in (before, after))
-    difference = statistics.paired_test_over_seeds(rows[0], rows[1])[metric]
-    return Ablation(
-        after, before, len(images), (first, second), difference, new - old if old and new else None
-    )
+    means = [float(np.mean([statistics.scores(each, metrics)[name] for each in side])) for side in rows]
+    difference = statistics.paired_test_over_seeds(rows[0], rows[1], metrics=metrics)[name]
+    published = _published_difference(before[0], after[0], protocol, name)
+    return Ablation(after, before, len(images), (means[0], means[1]), difference, published)
+
+
+def _published_difference(base: Run, variant: Run, protocol: str, metric: str) -> float | None:
+    paper = {
+        figure.run: figure.scores[metric]
+        for figure in bundled_figures()
+        if figure.run and figure.dataset == base.dataset and figure.belongs_under(protocol)
+    }
+    if base.method in paper and variant.method in paper:
+        return paper[variant.method] - paper[base.method]
+    return None

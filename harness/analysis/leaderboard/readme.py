@@ -2,30 +2,28 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from harness import statistics
-from harness.analysis.leaderboard.published import published
-from harness.analysis.leaderboard.ranking import build_board
+from harness.analysis.leaderboard.overview import build_overview
+from harness.analysis.leaderboard.published import bundled_figures
+from harness.analysis.leaderboard.ranking import Board, Standing
 from harness.analysis.leaderboard.report import ranking_table
-from harness.analysis.leaderboard.runs import Library, Run, protocols_of
+from harness.analysis.leaderboard.runs import Run
 from harness.errors import InputError
 from harness.reporting.tables import Table
 
-_SHOWN = {"icdar13:test": ("deteval", "iou"), "svt:test": ()}
-"""Each data set, with the protocols whose F is added to its own."""
-
-
-def reference_runs() -> list[Run]:
-    runs, damaged = Library([]).load()
-    if damaged:
-        raise InputError(damaged[0])
-    return runs
+_OTHER_PROTOCOLS = ("deteval", "iou")
+"""Those whose F stands beside the first board's own."""
 
 
 def readme_table(runs: Sequence[Run]) -> str:
-    tables = [_table(runs, dataset) for dataset in _SHOWN if any(run.dataset == dataset for run in runs)]
-    return "\n\n".join(table.markdown() for table in tables) or "There are no reference records yet."
+    """The overview, with the figures of the papers that we reproduce; then its first board in full."""
+    overview = build_overview(runs, published=[figure for figure in bundled_figures() if figure.run])
+    if not overview.boards:
+        return "There are no reference records yet."
+    return f"{overview.table().markdown()}\n\n{_in_full(overview.boards[0]).markdown()}"
 
 
 def with_section(path: Path, name: str, content: str) -> str:
@@ -38,29 +36,22 @@ def with_section(path: Path, name: str, content: str) -> str:
     return text
 
 
-def _table(runs: Sequence[Run], dataset: str) -> Table:
-    protocol = protocols_of([run for run in runs if run.dataset == dataset])[0]
-    board, others = build_board(runs, dataset, protocol), _SHOWN[dataset]
+def _in_full(board: Board) -> Table:
     ranking = board.rankings[0]
-    full = ranking_table(board, ranking)
+    table = ranking_table(board, ranking)
+    rows = []
+    source, time = table.header.index("Source"), table.header.index("s/image")
+    header = [*table.header[:time], *(f"F {other}" for other in _OTHER_PROTOCOLS), *table.header[time:]]
+    for row, standing in zip(table.rows, ranking.standings(), strict=True):
+        others = [_hmean(standing, other) for other in _OTHER_PROTOCOLS]
+        rows.append([*row[:time], *others, *row[time:source], "", *row[source + 1 :]])
+    align = table.align[:time] + "r" * len(_OTHER_PROTOCOLS) + table.align[time:]
+    return replace(table, header=header, rows=rows, align=align).without_empty_columns()
 
-    def hmean(run: Run, other: str) -> str:
-        if other not in run.rows:
-            return ""
-        return f"{100 * statistics.scores(run.rows_on(other, ranking.images))['hmean']:.2f}"
 
-    rows = [
-        [*figures, *(hmean(entry.run, other) for other in others), seconds, marks]
-        for (*figures, seconds, _, marks), entry in zip(full.rows, ranking.entries, strict=True)
-    ]
-    for figure in published():
-        if figure.dataset == dataset and figure.run and not figure.ablation:
-            cells = figure.cells(["hmean", "precision", "recall"])
-            under = figure.protocols[0]
-            extra = [cells[0] if other == under else "" for other in others]
-            cells = cells if under == protocol else [""] * 3
-            rows.append(["", f"{figure.method}, as published", *cells, *extra, "", figure.note])
-    header = [*full.header[:-3], *(f"F {other}" for other in others), "s/image", "Notes"]
-    return Table(
-        full.title, header, rows, f"ll{'r' * (len(header) - 3)}l", full.notes
-    ).without_empty_columns()
+def _hmean(standing: Standing, protocol: str) -> str:
+    run = standing.run
+    if protocol not in run.rows:
+        return ""
+    scores = statistics.scores(run.rows_on(protocol, standing.scored_images), run.metric_set)
+    return f"{100 * scores['hmean']:.2f}"

@@ -1,172 +1,239 @@
-"""A board as tables, as plain data, and as one static page."""
+"""A board as tables, and as plain data."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from harness.analysis.leaderboard.published import published
-from harness.analysis.leaderboard.ranking import Board, Entry, Ranking
-from harness.analysis.leaderboard.runs import SHORT
+from harness.analysis.leaderboard.ranking import Board, Ranking, Standing, grouping_advice
+from harness.analysis.leaderboard.runs import SHORT, Run
 from harness.reporting import summary
-from harness.reporting.tables import STYLE, Table, as_csv, as_html, out_of
+from harness.reporting.cells import setting_text
+from harness.reporting.latex import latex_table
+from harness.reporting.tables import Table, as_csv, out_of
+from harness.scoring.confidence import OperatingPoint
 
 TIES = "Equal ranks (=) are statistical ties: a paired test finds no difference from the best of that rank."
-_PAGE_STYLE = """
-:root { color-scheme: light dark; font-family: system-ui, sans-serif; }
-body { max-width: 68rem; margin: 2rem auto; padding: 0 1rem; }
-h2 { margin-top: 2.5rem; } nav a { margin-right: 1rem; } summary { cursor: pointer; margin: .6rem 0; }
-details .sheet { margin-bottom: 2rem; }
-"""
+PUBLISHED = "As their sources give them: the images, labels and scoring program may differ from ours."
+WRITERS: dict[str, Callable[[Table], str]] = {
+    "text": Table.text,
+    "markdown": Table.markdown,
+    "latex": latex_table,
+}
 
 
 def tables(board: Board, top: int | None = None) -> list[Table]:
-    """`top` is the most runs in each."""
+    """Each ranking, the unranked runs and the published figures. `top` is the most runs in each."""
     found = [ranking_table(board, ranking, top) for ranking in board.rankings]
-    if board.limited:
-        rows = [[entry.run.label, f"{len(entry.rows):,}", *_cells(entry)] for entry in board.limited[:top]]
-        columns = _columns(board.limited[0])
-        notes = _caveats(board.limited[:top]) + _cut(board.limited, top)
-        title = f"Limited runs on {board.dataset} under {board.protocol}, each on its own images (not ranked)"
-        found.append(Table(title, ["Detector", "Images", *columns], rows, "lr" + _align(columns), notes))
+    if board.partial_runs:
+        found.append(_unranked_table(board, top))
     if board.published:
         found.append(_published_table(board))
     return [table.without_empty_columns() for table in found]
 
 
 def ranking_table(board: Board, ranking: Ranking, top: int | None = None) -> Table:
-    entries, ranks, images = ranking.entries[:top], ranking.ranks(top), len(ranking.images)
-    rows = [
-        [f"{rank}{'=' * tied}", entry.run.label, *_cells(entry)]
-        for (rank, tied), entry in zip(ranks, entries, strict=True)
-    ]
-    expected = max(entry.run.record.dataset.expected for entry in ranking.entries)
+    standings, images = ranking.standings(top), len(ranking.images)
+    expected = max(run.record.dataset.expected for run in ranking.runs)
     title = f"{board.dataset} under {board.protocol}, on {out_of(images, expected)} images"
-    notes = [TIES] * any(tied for _, tied in ranks) + _caveats(entries) + _cut(ranking.entries, top)
-    if any(len(entry.run.images) > images for entry in ranking.entries):
-        notes.append(f"Some runs cover more images; all are scored on the {images:,} that they share.")
-    if ranking is not board.rankings[0]:
-        main = dict(board.rankings[0].images)
-        differs = any(main.get(image, digest) != digest for image, digest in ranking.images)
-        title += f" (ranked apart: {'other ground truth' if differs else 'other images'})"
-    columns = _columns(entries[0])
-    return Table(title, ["Rank", "Detector", *columns], rows, "ll" + _align(columns), notes)
+    if ranking.apart:
+        title += f" (ranked apart: {ranking.apart})"
+    notes = [TIES] if any(standing.tied for standing in standings) else []
+    if any(len(standing.run.images) > images for standing in standings):
+        notes.append(f"Some runs cover more images; all are scored on the board's {images:,}.")
+    notes += _notes(standings, len(ranking.runs))
+    rows = [[standing.place, standing.run.label, *_cells(standing)] for standing in standings]
+    columns = _columns(standings[0].run)
+    align = "ll" + "".join(columns.values())
+    return Table(title, ["Rank", "Detector", *columns], rows, align, notes, _keys(standings))
+
+
+def detail_tables(board: Board, top: int | None = None) -> list[Table]:
+    """How each run was made, what it took, and what the best confidence threshold would have given."""
+    standings = board.standings(top)
+    found = _origin_table(standings), _time_table(standings), _best_table(standings)
+    return [table.without_empty_columns() for table in found if table.rows]
 
 
 def omissions(board: Board) -> list[str]:
     """The runs on this data set that the board leaves out."""
-    hidden = ", ".join(f"{extra} ({count:,})" for extra, count in sorted(board.hidden.items()))
-    notes = [f"Runs hidden by default: {hidden}."] if hidden else []
-    return notes + [f"Runs not scored under {board.protocol}: {board.unscored:,}."] * bool(board.unscored)
+    notes = []
+    if hidden := ", ".join(f"{extra} ({count:,})" for extra, count in sorted(board.hidden.items())):
+        notes.append(f"Runs hidden by default: {hidden}.")
+    if board.unscored:
+        notes.append(f"Runs not scored under {board.protocol}: {board.unscored:,}.")
+    return notes
 
 
 def as_data(board: Board) -> list[dict[str, Any]]:
     """One flat row for each run and published figure. Scores are fractions."""
+    rows, apart = [], 0
+    for ranking in board.rankings:
+        apart += bool(ranking.apart)
+        section = f"ranked apart {apart}" if ranking.apart else "ranked"
+        for standing in ranking.standings():
+            rows.append({"section": section, "rank": standing.rank, "tied": standing.tied} | _data(standing))
+    for standing in board.unranked():
+        section = "limited" if standing.run.record.dataset.limited else "partial"
+        rows.append({"section": section} | _data(standing))
+    for figure in board.published:
+        origin = {"source": figure.source, "notes": figure.remarks}
+        rows.append({"section": "published", "detector": figure.method, **figure.scores, **origin})
+    return [{"dataset": board.dataset, "protocol": board.protocol} | row for row in rows]
 
-    def rows() -> Iterator[dict[str, Any]]:
-        for number, ranking in enumerate(board.rankings):
-            section = f"ranked apart {number}" if number else "ranked"
-            for (rank, tied), entry in zip(ranking.ranks(), ranking.entries, strict=True):
-                yield {"section": section, "rank": rank, "tied": tied} | _entry_data(entry)
-        for entry in board.limited:
-            yield {"section": "limited"} | _entry_data(entry)
-        for figure in board.published:
-            origin = {"source": figure.source, "notes": figure.note}
-            yield {"section": "published", "detector": figure.method, **figure.scores, **origin}
 
-    return [{"dataset": board.dataset, "protocol": board.protocol} | row for row in rows()]
-
-
-def render(boards: Sequence[Board], form: str, top: int | None = None) -> str:
-    """`form` is `csv`, `html`, or the name of a method of `Table`."""
+def render(boards: Sequence[Board], form: str, top: int | None = None, details: bool = False) -> str:
+    """`form` is `csv` or a key of `WRITERS`. CSV holds every run and every detail."""
     if form == "csv":
         return as_csv([row for board in boards for row in as_data(board)])
-    if form == "html":
-        return _page(boards, top)
-    return "\n\n".join(getattr(table, form)() for board in boards for table in tables(board, top)) + "\n"
+    found = []
+    for board in boards:
+        found += tables(board, top)
+        if details:
+            found += detail_tables(board, top)
+    return "\n\n".join(map(WRITERS[form], found)) + "\n"
 
 
-def _columns(entry: Entry) -> list[str]:
-    main, *others = (SHORT[name] for name in entry.run.metrics)
-    if entry.run.record.dataset.partly_labelled:
-        others[0] += " (lower bound)"
-    return [f"{main} (95% interval)", *others, "s/image", "Source", "Notes"]
+def _columns(run: Run) -> dict[str, str]:
+    """Each one's heading, with its alignment."""
+    headline, *others = run.metrics
+    headings = {name: SHORT[name] for name in others}
+    if run.record.dataset.partly_labelled and "precision" in headings:
+        headings["precision"] += " (lower bound)"
+    figures = [f"{SHORT[headline]} (95% interval)", *headings.values(), "s/image"]
+    return dict.fromkeys(figures, "r") | dict.fromkeys(["Settings", "Source", "Notes"], "l")
 
 
-def _align(columns: Sequence[str]) -> str:
-    return "r" * (len(columns) - 2) + "ll"
-
-
-def _cells(entry: Entry) -> list[str]:
-    run, seconds = entry.run, entry.run.record.seconds_per_image
-    main, *others = (entry.scores[name] for name in run.metrics)
+def _cells(standing: Standing) -> list[str]:
+    run = standing.run
+    headline, *others = (standing.scores[name] for name in run.metrics)
     return [
-        summary.with_interval(main, entry.interval),
+        summary.with_interval(headline, standing.interval),
         *(f"{100 * value:.2f}" for value in others),
-        "" if seconds is None else f"{seconds:.3f}",
-        "reference" if run.reference else f"yours, {run.record.created.astimezone():%Y-%m-%d %H:%M}",
+        str(run.timing or ""),
+        run.settings_origin,
+        run.source,
         ", ".join(run.marks),
     ]
 
 
-def _entry_data(entry: Entry) -> dict[str, Any]:
-    run, dataset = entry.run, entry.run.record.dataset
-    marks = ["synthetic"] * dataset.synthetic + ["precision is a lower bound"] * dataset.partly_labelled
-    return {
-        "detector": run.label,
-        **{name: entry.scores[name] for name in run.metrics},
-        **entry.interval._asdict(),
-        "images": len(entry.rows),
-        "seconds_per_image": run.record.seconds_per_image,
-        "source": "reference" if run.reference else "yours",
-        "notes": ", ".join(run.marks + marks),
-        "record": run.path and run.path.name,
-    }
+def _keys(standings: Sequence[Standing]) -> list[str]:
+    return [standing.run.id for standing in standings]
 
 
-def _caveats(entries: Sequence[Entry]) -> list[str]:
-    records = [entry.run.record for entry in entries]
-    contamination = sorted({note for record in records for note in record.dataset.contamination})
-    notes = summary.caveats(contamination) + entries[0].run.data_notes
-    timed = [record.environment for record in records if record.seconds_per_image is not None]
-    if len({(machine.processor, machine.cores) for machine in timed}) > 1:
-        notes.append("The times come from different machines.")
+def _notes(standings: Sequence[Standing], total: int) -> list[str]:
+    runs = [standing.run for standing in standings]
+    contamination = sorted({note for run in runs for note in run.record.dataset.contamination})
+    notes = grouping_advice(runs, standings[0].protocol) + summary.caveats(contamination) + runs[0].data_notes
+    if len({run.machine or run.id for run in runs if run.timing}) > 1:
+        notes.append("The times were taken on different machines or in different ways: don't compare them.")
+    if len(standings) < total:
+        notes.append(f"{len(standings):,} of {total:,} runs are listed.")
     return notes
 
 
-def _cut(entries: Sequence[Entry], top: int | None) -> list[str]:
-    return [f"The first {top:,} of {len(entries):,} runs."] if top and len(entries) > top else []
+def _unranked_table(board: Board, top: int | None) -> Table:
+    standings = board.unranked(top)
+    rows = [
+        [each.run.label, out_of(each.images, each.run.record.dataset.expected), *_cells(each)]
+        for each in standings
+    ]
+    title = f"Runs on part of {board.dataset} under {board.protocol}, each on its own images (not ranked)"
+    columns = _columns(standings[0].run)
+    align, notes = "lr" + "".join(columns.values()), _notes(standings, len(board.partial_runs))
+    return Table(title, ["Detector", "Images", *columns], rows, align, notes, _keys(standings))
 
 
 def _published_table(board: Board) -> Table:
-    figures = board.published
-    rows = [[each.method, *each.cells(SHORT), each.source, each.note] for each in figures]
+    rows = [[each.method, *each.cells(SHORT), each.source, each.remarks] for each in board.published]
+    notes = [PUBLISHED]
+    if board.published_elsewhere:
+        notes.append(f"Others are listed under {' and '.join(board.published_elsewhere)}.")
     title = f"Published figures on {board.dataset} (not ranked)"
-    note = "As their sources give them: the images, labels and scoring program may differ from ours."
-    elsewhere = {
-        each.protocols[0] for each in published() if each.dataset == board.dataset and each.protocols
+    return Table(title, ["Method", *SHORT.values(), "Source", "Notes"], rows, f"l{'r' * len(SHORT)}ll", notes)
+
+
+def _origin_table(standings: Sequence[Standing]) -> Table:
+    runs = [standing.run for standing in standings]
+    rows = [[run.label, run.source, _settings_text(run), run.command or "not recorded"] for run in runs]
+    header = ["Detector", "Source", "Settings", "Command"]
+    return Table("How to reproduce each run", header, rows, "llll", keys=_keys(standings))
+
+
+def _settings_text(run: Run) -> str:
+    tuning = run.record.detector.tuning
+    if tuning is None:
+        return run.settings_origin
+    chosen = " ".join(f"{key}={setting_text(value)}" for key, value in tuning.chosen.items())
+    return (
+        f"{chosen}: the best of {len(tuning.candidates)} under {tuning.protocol} "
+        f"on {tuning.images:,} images of {tuning.dataset}"
+    )
+
+
+def _time_table(standings: Sequence[Standing]) -> Table:
+    timed = [standing for standing in standings if standing.run.timing]
+    rows = []
+    for run in (standing.run for standing in timed):
+        record = run.record
+        times = record.seconds_per_image, record.seconds_at(50), record.seconds_at(95)
+        cells = [_seconds(each) for each in (*times, record.cpu_seconds_per_image, record.load_seconds)]
+        rows.append([run.label, *cells, run.machine or "not comparable"])
+    header = ["Detector", "Wall", "Median", "95th percentile", "CPU", "Loading", "Machine"]
+    note = (
+        "Wall is the run's time over its images. The median and percentile are of what an image took its "
+        "worker. Other work on the machine inflates all three. Loading is paid once per worker."
+    )
+    return Table("Seconds per image", header, rows, "lrrrrrl", [note], _keys(timed))
+
+
+def _seconds(value: float | None) -> str:
+    return "" if value is None else f"{value:.3f}"
+
+
+def _best_point(standing: Standing) -> OperatingPoint | None:
+    scores = standing.run.scores(standing.protocol)
+    curve = scores.pr_curve if scores else None
+    return curve.best if curve else None
+
+
+def _best_table(standings: Sequence[Standing]) -> Table:
+    rows, keys = [], []
+    for standing in sorted(standings, key=lambda each: each.run.label):
+        if best := _best_point(standing):
+            figures = (f"{100 * value:.2f}" for value in (best.hmean, best.precision, best.recall))
+            run = standing.run
+            rows.append([run.label, f"{len(run.images):,}", *figures, f"{best.min_confidence:.4g}"])
+            keys.append(run.id)
+    title = "Best F over confidence thresholds (chosen on the scored images, so not ranked)"
+    header = ["Detector", "Images", "Best F", "P", "R", "Minimum confidence"]
+    return Table(title, header, rows, "lrrrrr", keys=keys)
+
+
+def _data(standing: Standing) -> dict[str, Any]:
+    run, record = standing.run, standing.run.record
+    marks = run.marks
+    if record.dataset.synthetic:
+        marks.append("synthetic")
+    if record.dataset.partly_labelled:
+        marks.append("precision is a lower bound")
+    best, scores = _best_point(standing), run.scores(standing.protocol)
+    return {
+        "detector": run.label,
+        **{name: standing.scores[name] for name in run.metrics},
+        **standing.interval._asdict(),
+        "images": standing.images,
+        "seconds_per_image": record.seconds_per_image,
+        "source": "reference" if run.reference else "yours",
+        "notes": ", ".join(marks),
+        "record": run.path.name if run.path else None,
+        "author": record.author,
+        "settings": _settings_text(run),
+        "command": run.command,
+        "median_seconds": record.seconds_at(50),
+        "p95_seconds": record.seconds_at(95),
+        "cpu_seconds_per_image": record.cpu_seconds_per_image,
+        "load_seconds": record.load_seconds,
+        "machine": run.machine,
+        "fairer_protocol": scores.fairer_protocol if scores else None,
+        "best_hmean_chosen_on_scored_images": best.hmean if best else None,
+        "best_min_confidence": best.min_confidence if best else None,
     }
-    if others := sorted(elsewhere - {board.protocol}):
-        note += f" Others are listed under {' and '.join(others)}."
-    return Table(
-        title, ["Method", *SHORT.values(), "Source", "Notes"], rows, f"l{'r' * len(SHORT)}ll", [note]
-    )
-
-
-def _page(boards: Sequence[Board], top: int | None) -> str:
-    links, sections = [], []
-    for number, dataset in enumerate(dict.fromkeys(board.dataset for board in boards)):
-        links.append(f'<a href="#set-{number}">{as_html(dataset)}</a>')
-        sections.append(f'<h2 id="set-{number}">{as_html(dataset)}</h2>')
-        for place, board in enumerate(board for board in boards if board.dataset == dataset):
-            body = "\n".join(table.html() for table in tables(board, top))
-            label = f"<summary>{as_html(board.protocol)}</summary>"
-            sections.append(f"<details{'' if place else ' open'}>{label}{body}</details>")
-    return "\n".join(
-        [
-            '<!doctype html>\n<html lang="en"><meta charset="utf-8">',
-            '<meta name="viewport" content="width=device-width, initial-scale=1">',
-            f"<title>Scene text detection leaderboard</title><style>{_PAGE_STYLE}{STYLE}</style>",
-            f"<h1>Scene text detection leaderboard</h1><nav>{' '.join(links)}</nav>",
-            *sections,
-            "</html>\n",
-        ]
-    )

@@ -1,0 +1,53 @@
+"""Result files, scored for a gate."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from harness.evaluation import evaluate
+from harness.records import RunRecord
+from harness.support.toml_files import StrictTable
+
+
+class ReadingOptions(StrictTable):
+    """The labels to score against and how to score, as for `evaluate`."""
+
+    dataset: str | None = Field(None, min_length=1)
+    gt: str | None = Field(None, min_length=1)
+    split: str | None = None
+    thresholds: dict[str, float] = Field(default_factory=dict)
+    min_confidence: float | None = None
+    det_format: str | None = None
+    det_columns: str | None = None
+    det_scale: str | float | None = None
+
+    @model_validator(mode="after")
+    def _has_one_truth(self) -> Self:
+        if (self.dataset is None) == (self.gt is None):
+            raise ValueError("give the ground truth as either dataset or gt")
+        if self.gt and self.split:
+            raise ValueError("split goes with dataset")
+        return self
+
+    @property
+    def truth(self) -> str:
+        return self.dataset or self.gt or ""
+
+
+def score_files(detections: Path, options: ReadingOptions, protocols: Sequence[str]) -> RunRecord:
+    """A record that is not saved. An image without a result file counts as missed."""
+    result = evaluate(
+        options.dataset or Path(options.truth),
+        detections,
+        protocols or None,
+        thresholds=options.thresholds,
+        min_confidence=options.min_confidence,
+        split=options.split,
+        is_dataset=options.dataset is not None,
+        det_format=options.det_format,
+        det_columns=options.det_columns,
+        det_scale=options.det_scale,
+    )
+    return result.record(str(detections))
