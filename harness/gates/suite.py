@@ -42,7 +42,7 @@ class GateTable(Limits, ReadingOptions):
             raise ValueError("give either detectors or detections")
         if self.detections and (self.images or self.settings):
             raise ValueError("images and settings go with detectors")
-        for_files = {"gt", "min_confidence", "det_format", "det_columns", "det_scale"}
+        for_files = {"gt", "det_format", "det_columns", "det_scale"}
         if self.detectors and (misplaced := for_files & self.model_fields_set):
             raise ValueError(f"{min(misplaced)} goes with detections")
         return self
@@ -109,6 +109,7 @@ class Gate:
             settings=table.settings,
             protocols=table.protocols,
             thresholds=table.thresholds,
+            min_confidence=table.min_confidence,
             workers=workers,
             results_dir=None,
         ).record
