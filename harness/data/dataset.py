@@ -16,12 +16,14 @@ from harness.data.folder import CARD_FILE, OwnFolder, own_card, refuse_hidden_fo
 from harness.data.image_files import ImageFile, SizesFromFiles, labelled_files, list_images
 from harness.data.location import PublicCopy
 from harness.data.orientation import upright_images
+from harness.data.resizing import refuse_resized
 from harness.data.stamps import stamp_of
 from harness.errors import InputError
 from harness.formats import ParsedBoxes, ReadOptions, Size, read_boxes
 from harness.formats.files import Source
 from harness.formats.names import ids_of_images, natural_order, some
 from harness.formats.options import DEFAULT_OPTIONS
+from harness.formats.sizes import Scale
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,8 @@ class Dataset:
     @cached_property
     def samples(self) -> list[Sample]:
         """The labelled images that are present, in natural order. The first use may download them."""
+        if isinstance(self.location, OwnFolder):
+            refuse_resized(self.labels, self.files)
         return [
             Sample(image_id, self.truth[image_id], file.source, file.name, self._is_upright(image_id))
             for image_id, file in self.files.items()
@@ -207,6 +211,8 @@ def _open(
     sizes = SizesFromFiles(partial(location.find, paths.image_folders), upright=card.upright is not False)
     options = card.read_options(split, overrides)
     labels = read_boxes(source, "truth", replace(options, images=options.images or sizes))
+    if options.scale is not None and Scale.parse(options.scale).factor != 1:
+        labels = replace(labels, sizes={})  # They are those of the resized copies that were labelled.
     return Dataset(card, split, labels, location, relative=sizes.asked)
 
 

@@ -43,13 +43,16 @@ def upright_images(labels: ParsedBoxes, files: Mapping[str, ImageFile], *, relat
     return {name for name, answer in answers.items() if (usual if answer is None else answer)}
 
 
+def fits(words: Boxes, size: Size) -> bool:
+    return all(words.vertices.max(axis=0, initial=0) / _OVERHANG <= size)
+
+
 def _by_stated_size(size: Size | None, header: "ImageHeader") -> bool | None:
     return None if size is None else _only(size == header.upright_size, size == header.stored_size)
 
 
 def _by_fit(words: Boxes, header: "ImageHeader") -> bool | None:
-    far_corner = words.vertices.max(axis=0, initial=0) / _OVERHANG
-    return _only(all(far_corner <= header.upright_size), all(far_corner <= header.stored_size))
+    return _only(fits(words, header.upright_size), fits(words, header.stored_size))
 
 
 def _only(upright: bool, stored: bool) -> bool | None:

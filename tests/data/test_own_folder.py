@@ -1,5 +1,6 @@
 """Users' own folders: their layouts, cards, tags, and images without labels."""
 
+import json
 import pickle
 
 import pytest
@@ -243,3 +244,31 @@ def test_a_split_overrides_its_card_and_a_caller_overrides_both(write):
 def test_the_exports_of_labelling_tools_need_no_card(write, files):
     dataset = load_dataset(write("mine", files))
     assert (dataset.samples[0].id, len(dataset.samples[0].words), dataset.warnings) == ("a", 1, [])
+
+
+def labelled_at(width, height, box):
+    image = {"id": 5, "file_name": "a.jpg", "width": width, "height": height}
+    labels = {"images": [image], "annotations": [{"image_id": 5, "bbox": box}]}
+    return {"a.jpg": JPEG, "labels.json": json.dumps(labels)}
+
+
+@pytest.mark.parametrize(
+    ("width", "height", "box"),
+    [(256, 192, [0, 0, 40, 40]), (32, 24, [0, 0, 20, 20]), (640, 640, [0, 0, 300, 300])],
+)
+def test_a_photo_that_was_resized_after_labelling_is_refused(write, width, height, box):
+    with pytest.raises(InputError, match=f"is 64x48 pixels, but was labelled at {width}x{height}"):
+        len(load_dataset(write("mine", labelled_at(width, height, box))).samples)
+
+
+@pytest.mark.parametrize(("width", "height"), [(64, 48), (48, 64), (32, 24), (640, 640), (0, 0)])
+def test_a_stated_size_that_the_boxes_do_not_bear_out_is_no_fault(write, width, height):
+    (sample,) = load_dataset(write("mine", labelled_at(width, height, [0, 0, 40, 40]))).samples
+    assert sample.words.bounds.tolist() == [[0, 0, 40, 40]]
+
+
+def test_a_card_can_say_how_the_photos_were_resized(write):
+    dataset = load_dataset(
+        write("mine", labelled_at(256, 192, [0, 0, 40, 40]) | {"dataset.toml": 'scale = "4x"'})
+    )
+    assert (dataset.samples[0].words.bounds.tolist(), dataset.image_size("a")) == ([[0, 0, 10, 10]], (64, 48))
