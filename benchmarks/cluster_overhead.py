@@ -6,11 +6,12 @@ python benchmarks/cluster_overhead.py
 from __future__ import annotations
 
 import os
+import sys
 import tempfile
 from pathlib import Path
 
 from distributed import LocalCluster
-from processes import harness_json
+from processes import measure
 
 from harness.data import load_dataset
 from harness.reporting.tables import aligned
@@ -29,26 +30,23 @@ def make_project(folder: Path) -> None:
         (folder / f"photos/gt_img_{number}.txt").write_text("0,0,9,9,word\n")
 
 
-def measure(name: str, *where: object) -> list[str]:
-    (few, few_peak), (many, many_peak) = (
-        harness_json("run", "--detector", "idle:detect", "--dataset", "photos", "--limit", size, *where)
-        for size in SIZES
-    )
-    short, long = (report["seconds_per_image"] * report["images"] for report in (few, many))
-    each = (long - short) / (SIZES[1] - SIZES[0])  # The difference leaves out the start.
-    return [name, f"{1000 * each:.1f}", f"{few_peak:.0f}", f"{many_peak:.0f}"]
+def row(name: str, *where: object) -> list[str]:
+    command = [sys.executable, "-m", "harness", "run", "--detector", "idle:detect", "--dataset", "photos"]
+    few, many = (measure([*command, "--limit", size, *where]) for size in SIZES)
+    each = (many.wall - few.wall) / (SIZES[1] - SIZES[0])  # The difference leaves out the start.
+    return [name, f"{1000 * each:.1f}", f"{few.megabytes:.0f}", f"{many.megabytes:.0f}"]
 
 
 def main() -> None:
-    rows = [[f"{WORKERS} workers", "ms an image", *(f"peak MB at {size:,}" for size in SIZES)]]
+    rows = [[f"{WORKERS} workers", "ms per image", *(f"peak MB at {size:,}" for size in SIZES)]]
     with tempfile.TemporaryDirectory() as scratch:
         make_project(Path(scratch))
         os.chdir(scratch)
-        rows.append(measure("local", "--workers", WORKERS))
+        rows.append(row("local", "--workers", WORKERS))
         with LocalCluster(
             n_workers=WORKERS, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
         ) as hub:
-            rows.append(measure("Dask", "--scheduler", hub.scheduler_address))
+            rows.append(row("Dask", "--scheduler", hub.scheduler_address))
     print(aligned(rows))
 
 

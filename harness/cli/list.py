@@ -1,5 +1,4 @@
 import json
-import textwrap
 from collections.abc import Mapping
 from typing import Annotated
 
@@ -27,10 +26,11 @@ def command(
         },
         "Data sets": _datasets(),
         "Protocols": {name: protocol.description for name, protocol in PROTOCOLS.items()},
+        "Formats of labels and results": {
+            name: f"{each.title} ({', '.join(each.suffixes)})" for name, each in FORMATS.items()
+        },
     }
-    formats = textwrap.fill(", ".join(FORMATS), 100, initial_indent="  ", subsequent_indent="  ")
-    blocks = [_section(title, rows) for title, rows in sections.items()]
-    print(*blocks, f"Formats of labels and results\n{formats}", sep="\n\n")
+    print("\n\n".join(_section(title, rows) for title, rows in sections.items()))
 
 
 def _section(title: str, rows: Mapping[str, str]) -> str:

@@ -13,7 +13,7 @@ from harness.reporting.summary import format_slices
 from harness.runner.execute import Runner
 from harness.runner.grid import read_sweep
 from harness.runner.pool import TIMEOUT, Resources
-from harness.runner.request import Request
+from harness.runner.request import RunRequest
 from harness.runner.sweep import sweep
 
 
@@ -60,7 +60,9 @@ def command(
     raise Exit(1 if any(report["failed"] for report in runs + candidates) else 0)
 
 
-def _only(requests: Sequence[Request], detectors: Sequence[str], datasets: Sequence[str]) -> list[Request]:
+def _only(
+    requests: Sequence[RunRequest], detectors: Sequence[str], datasets: Sequence[str]
+) -> list[RunRequest]:
     known_detectors = {request.detector for request in requests}
     known_datasets = {str(request.selection.dataset) for request in requests}
     for kind, names, known in (

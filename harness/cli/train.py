@@ -1,3 +1,4 @@
+import logging
 import shlex
 from pathlib import Path
 from typing import Annotated
@@ -27,6 +28,8 @@ def command(
         raise InputError(f"{resolved.name} cannot be trained here: it has no `train` method")
     trainee = resolved.build(overrides(assignments) | ({} if seed is None else {"seed": seed}))
     assert isinstance(trainee, Trainable)
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger(resolved.kind.__module__.partition(".")[0]).setLevel(logging.INFO)  # Its progress.
     out.mkdir(parents=True, exist_ok=True)
     with needing_extras(f"training {resolved.name}", "train"):
         written = trainee.train(Training(out, folds, part or ()))

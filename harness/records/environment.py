@@ -18,8 +18,10 @@ _PACKAGES = (
     "scipy",
     "scikit-learn",
     "pydensecrf2",
+    "opencv-python",
     "opencv-python-headless",
     "onnxruntime",
+    "onnxruntime-gpu",
     "torch",
     "rapidocr",
 )

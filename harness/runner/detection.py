@@ -25,7 +25,7 @@ _PIXEL_TOLERANCE = 0.01
 _CONFIDENCE_TOLERANCE = 1e-5
 """A GPU may add the same numbers in another order."""
 
-Batch = tuple[str, ...]
+BatchIds = tuple[str, ...]
 
 
 @dataclass(eq=False)
@@ -55,17 +55,17 @@ class DetectorPass:
         if self.journal:
             self.journal.discard()
 
-    def has(self, batch: Batch) -> bool:
+    def has(self, batch: BatchIds) -> bool:
         return all(image_id in self.results for image_id in batch)
 
-    def batches_to_check(self, batches: Sequence[Batch]) -> set[Batch]:
+    def batches_to_check(self, batches: Sequence[BatchIds]) -> set[BatchIds]:
         """The first and last finished ones, and that with the most boxes, where a change would show best."""
         finished = [batch for batch in batches if any(image_id in self.results for image_id in batch)]
         if not finished:
             return set()
         return {finished[0], finished[-1], max(finished, key=self._count_boxes)}
 
-    def _count_boxes(self, batch: Batch) -> int:
+    def _count_boxes(self, batch: BatchIds) -> int:
         return sum(len(self.results[key].boxes or ()) for key in batch if key in self.results)
 
 
@@ -94,11 +94,11 @@ def _check_earlier_work(
     pool: Pool,
     images: EvaluationSet,
     passes: Sequence[DetectorPass],
-    batches: Sequence[Batch],
+    batches: Sequence[BatchIds],
     console: Console,
 ) -> None:
     """A detector may read files that we are not told of, so some finished images are detected again."""
-    wanted: dict[Batch, list[DetectorPass]] = {}
+    wanted: dict[BatchIds, list[DetectorPass]] = {}
     for each in passes:
         for batch in each.batches_to_check(batches):
             wanted.setdefault(batch, []).append(each)
@@ -135,12 +135,12 @@ def _same_boxes(earlier: Boxes, now: Boxes) -> bool:
 
 
 def _results(
-    pool: Pool, images: EvaluationSet, wanted: Mapping[Batch, Sequence[DetectorPass]]
+    pool: Pool, images: EvaluationSet, wanted: Mapping[BatchIds, Sequence[DetectorPass]]
 ) -> Iterator[tuple[DetectorPass, str, ImageResult]]:
     """As they finish."""
     unreadable: list[tuple[DetectorPass, str, ImageResult]] = []
 
-    def jobs() -> Iterator[tuple[tuple[Batch, Batch], Job]]:
+    def jobs() -> Iterator[tuple[tuple[BatchIds, BatchIds], Job]]:
         for batch, passes in wanted.items():
             inputs = {}
             for image_id in batch if passes else ():

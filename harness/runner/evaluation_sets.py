@@ -29,9 +29,9 @@ from harness.scoring import Scoring, check_limits, score
 
 _UNDECODED = re.compile("[\ud800-\udfff]")
 
-Protocols = Mapping[str, Mapping[str, float]]
+ProtocolThresholds = Mapping[str, Mapping[str, float]]
 """Each with its thresholds."""
-Results = Mapping[str, ImageResult]
+ResultsByImage = Mapping[str, ImageResult]
 """By image, in the set's order."""
 
 
@@ -62,23 +62,23 @@ class EvaluationSet(ABC):
     def input(self, image_id: str) -> EncodedImage | Case: ...
 
     @abstractmethod
-    def protocols(self, options: ScoringOptions) -> Protocols:
+    def protocols(self, options: ScoringOptions) -> ProtocolThresholds:
         """Refuses, before any work is done, options that can't apply to these labels."""
 
     @abstractmethod
     def info(self, training_sets: Sequence[str]) -> DatasetInfo: ...
 
-    def scorable(self, results: Results, protocols: Protocols) -> Results:
+    def scorable(self, results: ResultsByImage, protocols: ProtocolThresholds) -> ResultsByImage:
         """The results, with a failure in place of any that would keep the others from being scored."""
         return results
 
     @abstractmethod
     def record(
-        self, detector: DetectorInfo, results: Results, protocols: Protocols, facts: RunFacts
+        self, detector: DetectorInfo, results: ResultsByImage, protocols: ProtocolThresholds, facts: RunFacts
     ) -> tuple[RunRecord, dict[str, Scoring]]:
         """With the matches behind it."""
 
-    def scorings_of(self, record: RunRecord, protocols: Protocols) -> dict[str, Scoring]:
+    def scorings_of(self, record: RunRecord, protocols: ProtocolThresholds) -> dict[str, Scoring]:
         """The matches behind an earlier record of these images."""
         return {}
 
@@ -121,7 +121,7 @@ class DetectionSet(EvaluationSet):
         sample = self.samples[image_id]
         return EncodedImage(sample.file, sample.read_bytes(), sample.upright)
 
-    def protocols(self, options: ScoringOptions) -> Protocols:
+    def protocols(self, options: ScoringOptions) -> ProtocolThresholds:
         usual = default_protocols(self.dataset.truth, self.dataset.card.protocol)
         protocols = resolve_thresholds(options.protocols or usual, options.thresholds)
         Truth.of_dataset(self.dataset).check_encoding(protocols)
@@ -143,7 +143,7 @@ class DetectionSet(EvaluationSet):
             contamination=contamination(training_sets, dataset.card, dataset.split),
         )
 
-    def scorable(self, results: Results, protocols: Protocols) -> Results:
+    def scorable(self, results: ResultsByImage, protocols: ProtocolThresholds) -> ResultsByImage:
         found = {image_id: result.boxes for image_id, result in results.items() if result.boxes}
         any_confidences = any(boxes.confidences is not None for boxes in found.values())
         any_texts = any(boxes.texts is not None for boxes in found.values())
@@ -161,7 +161,7 @@ class DetectionSet(EvaluationSet):
         return checked
 
     def record(
-        self, detector: DetectorInfo, results: Results, protocols: Protocols, facts: RunFacts
+        self, detector: DetectorInfo, results: ResultsByImage, protocols: ProtocolThresholds, facts: RunFacts
     ) -> tuple[RunRecord, dict[str, Scoring]]:
         nothing = Boxes.from_rectangles([])
         found = BoxesByImage.of({image_id: each.boxes or nothing for image_id, each in results.items()})
@@ -172,11 +172,11 @@ class DetectionSet(EvaluationSet):
         dataset = self.info(detector.training_sets)
         return records.detection_record(detector, dataset, found, scorings, **facts), scorings
 
-    def scorings_of(self, record: RunRecord, protocols: Protocols) -> dict[str, Scoring]:
+    def scorings_of(self, record: RunRecord, protocols: ProtocolThresholds) -> dict[str, Scoring]:
         return self._score(record.all_detections(), protocols, record.detector.min_confidence)
 
     def _score(
-        self, found: Mapping[str, Boxes], protocols: Protocols, min_confidence: float | None
+        self, found: Mapping[str, Boxes], protocols: ProtocolThresholds, min_confidence: float | None
     ) -> dict[str, Scoring]:
         thresholds = {f"{name}.{key}": value for name, own in protocols.items() for key, value in own.items()}
         return score(self.truth, found, protocols, thresholds, min_confidence, self.dataset.tags)
@@ -200,7 +200,7 @@ class ClassificationSet(EvaluationSet):
     def input(self, image_id: str) -> Case:
         return self._present[image_id]
 
-    def protocols(self, options: ScoringOptions) -> Protocols:
+    def protocols(self, options: ScoringOptions) -> ProtocolThresholds:
         if others := [name for name in options.protocols if name != self._task.protocol]:
             raise unknown_name(f"protocol for {self._name}", others[0], [self._task.protocol])
         if options.thresholds or options.slices or options.min_confidence is not None:
@@ -221,7 +221,7 @@ class ClassificationSet(EvaluationSet):
         )
 
     def record(
-        self, detector: DetectorInfo, results: Results, protocols: Protocols, facts: RunFacts
+        self, detector: DetectorInfo, results: ResultsByImage, protocols: ProtocolThresholds, facts: RunFacts
     ) -> tuple[RunRecord, dict[str, Scoring]]:
         task = self._task
         nothing = np.zeros((len(task.classes), len(task.classes)), np.int64)

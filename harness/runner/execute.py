@@ -19,7 +19,7 @@ from harness.runner.journal import Journal, writing_to
 from harness.runner.plan import Plan, plan
 from harness.runner.pool import Resources
 from harness.runner.recording import scored
-from harness.runner.request import Request
+from harness.runner.request import RunRequest
 from harness.runner.result import RunResult
 from harness.runner.selection import Selection
 
@@ -40,6 +40,7 @@ class Runner:
         self._opened: dict[Selection, EvaluationSet] = {}
         self._distinct: dict[object, EvaluationSet] = {}
         self._journals: list[Journal] = []
+        self._versions = records.current_environment().versions
 
     def __enter__(self) -> Self:
         return self
@@ -57,7 +58,7 @@ class Runner:
             self._opened[selection] = self._distinct.setdefault(contents, new)
         return self._opened[selection]
 
-    def plan(self, request: Request) -> Plan:
+    def plan(self, request: RunRequest) -> Plan:
         return plan(request, self.open(request.selection))
 
     def execute(self, plans: Sequence[Plan], folder: Path | None) -> Iterator[tuple[Plan, RunResult]]:
@@ -84,7 +85,10 @@ class Runner:
         return self._journals[-1]
 
     def _is_reusable(self, plan: Plan, finished: Finished) -> bool:
-        return not self._fresh and plan.detector.declares_files and plan.key in finished
+        if self._fresh or not plan.detector.declares_files or plan.key not in finished:
+            return False
+        record, _ = finished[plan.key]
+        return record.environment.versions == self._versions  # A cluster's may differ from ours.
 
     def _start(self, plans: Sequence[Plan], journal: Journal | None) -> DetectorPass:
         started = DetectorPass(plans, journal)

@@ -11,7 +11,7 @@ from typing import Any, Self
 from pydantic import Field, model_validator
 
 from harness.runner.evaluation_sets import ScoringOptions
-from harness.runner.request import Combination, Request, Search
+from harness.runner.request import Combination, RunRequest, Search
 from harness.runner.selection import Selection
 from harness.support.toml_files import StrictTable, read_tables
 
@@ -55,7 +55,7 @@ class _Grid(StrictTable):
             raise ValueError("there is nothing to tune: give a setting or min_confidence a list of values")
         return self
 
-    def requests(self) -> Iterator[Request]:
+    def requests(self) -> Iterator[RunRequest]:
         fixed = {key: value for key, value in self.settings.items() if not isinstance(value, list)}
         min_confidence = None if isinstance(self.min_confidence, list) else self.min_confidence
         combinations = self._combinations()
@@ -64,7 +64,7 @@ class _Grid(StrictTable):
             scoring = ScoringOptions(
                 tuple(dataset.protocols or self.protocols), min_confidence=min_confidence
             )
-            request = Request(detector, fixed, selection, scoring)
+            request = RunRequest(detector, fixed, selection, scoring)
             if tune := self.tune:
                 training = Selection(tune.dataset or dataset.name, tune.split, sample=tune.sample)
                 yield replace(request, search=Search(combinations, training, tune.protocol))
@@ -88,5 +88,5 @@ class _Sweep(StrictTable):
     grid: list[_Grid] = Field(min_length=1)
 
 
-def read_sweep(path: Path) -> list[Request]:
+def read_sweep(path: Path) -> list[RunRequest]:
     return [request for grid in read_tables(path, _Sweep).grid for request in grid.requests()]

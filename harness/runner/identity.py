@@ -17,9 +17,6 @@ from harness.api import Detector
 from harness.errors import InputError
 from harness.plugins.registry import ResolvedDetector
 
-_PATH_START = r"(?<![\w.:/\\])"
-_FOLDERS = re.compile(_PATH_START + r"""(?:[A-Za-z]:\\|/)(?:[^/\\\s'"][^/\\'"\n:]*[/\\])+""")
-
 
 def digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(plain(parts), sort_keys=True).encode()).hexdigest()[:24]
@@ -36,22 +33,10 @@ def _as_json(value: Any) -> Any:
     return to_jsonable_python(value, fallback=lambda other: re.sub(r" at 0x\w+", "", repr(other)))
 
 
-def without_folders(value: Any) -> Any:
-    """Records get shared, so a path in the current folder becomes relative, and another its last part."""
-    if isinstance(value, dict):
-        return {key: without_folders(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return list(map(without_folders, value))
-    if isinstance(value, str):
-        relative = re.sub(_PATH_START + re.escape(f"{Path.cwd()}{os.sep}"), "", value)
-        return _FOLDERS.sub("", relative).encode(errors="replace").decode()
-    return value
-
-
 def digests(resolved: ResolvedDetector, detector: Detector[Any]) -> tuple[str | None, str | None]:
     """Of the detector's source and of its weights, as far as it declares them or its settings name them."""
     sources = [*module_files(resolved.module), *(detector.source_files() or ())]
-    weights = [*detector.weight_files(), *_files_named(plain(dict(detector.settings)))]
+    weights = [*detector.weight_files(), *filter(Path.is_file, _paths_in_settings(detector))]
     try:
         return files_digest(sources), files_digest(weights)
     except OSError as error:
@@ -70,21 +55,43 @@ def files_digest(paths: Iterable[Path]) -> str | None:
     return digest(sorted(found)) if found else None
 
 
+def declares_all_files(detector: Detector[Any]) -> bool:
+    """A setting may name a folder, such as a model's, that a fixed declaration could not foresee."""
+    if (sources := detector.source_files()) is None:
+        return False
+    declared = [Path(path).resolve() for path in (*sources, *detector.weight_files())]
+    folders = [path.resolve() for path in _paths_in_settings(detector) if path.is_dir()]
+    return all(any(folder.is_relative_to(path) for path in declared) for folder in folders)
+
+
 def _path_digest(path: Path) -> str:
     if path.is_dir():
-        inside = [each for each in path.glob("[!.]*") if each.name != "__pycache__"]
-        return digest({each.name: _path_digest(each) for each in inside})
+        return digest({file.relative_to(path).as_posix(): _path_digest(file) for file in _files_in(path)})
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _files_named(value: Any) -> Iterator[Path]:
-    """The files among settings, also in the form `--model=FILE`."""
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _files_named(item)
-    elif isinstance(value, str):
+def _files_in(folder: Path) -> Iterator[Path]:
+    """Without hidden ones and Python's caches."""
+    for path in folder.glob("[!.]*"):
+        if not path.is_dir():
+            yield path
+        elif path.name != "__pycache__":
+            yield from _files_in(path)
+
+
+def _paths_in_settings(detector: Detector[Any]) -> Iterator[Path]:
+    """The files and folders that its settings name, also in the form `--model=FILE`."""
+    for value in _texts_in(plain(dict(detector.settings))):
         for text in value, value.partition("=")[2]:
-            # Unlike Path's test, this one doesn't raise on text that can't be a path.
-            if os.path.isfile(text):  # noqa: PTH113
-                yield Path(text)
+            # Unlike Path's methods, these don't raise on text that can't be a path.
+            if os.path.exists(path := os.path.expanduser(text)):  # noqa: PTH110, PTH111
+                yield Path(path)
+
+
+def _texts_in(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts_in(item)

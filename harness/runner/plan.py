@@ -12,10 +12,11 @@ from harness.errors import InputError
 from harness.plugins.registry import ResolvedDetector, needing_extras, resolve_detector
 from harness.records import DetectorInfo, current_environment
 from harness.reporting.tables import printable
-from harness.runner.evaluation_sets import EvaluationSet, Protocols
-from harness.runner.identity import digest, digests, plain, without_folders
+from harness.runner.evaluation_sets import EvaluationSet, ProtocolThresholds
+from harness.runner.identity import declares_all_files, digest, digests, plain
 from harness.runner.jobs import DetectorSpec
-from harness.runner.request import CPU, DEVICE, Request, with_device
+from harness.runner.privacy import shareable
+from harness.runner.request import CPU, DEVICE, RunRequest, with_device
 
 
 @dataclass(frozen=True)
@@ -35,11 +36,11 @@ class PlannedDetector:
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    request: Request
+    request: RunRequest
     detector: PlannedDetector
     info: DetectorInfo
     images: EvaluationSet
-    protocols: Protocols
+    protocols: ProtocolThresholds
 
     @cached_property
     def detection_key(self) -> str:
@@ -62,7 +63,7 @@ class Plan:
         return digest(self.detection_key, self.info.model_dump(), self.request.author, data, self.protocols)
 
 
-def plan(request: Request, images: EvaluationSet) -> Plan:
+def plan(request: RunRequest, images: EvaluationSet) -> Plan:
     protocols = images.protocols(request.scoring)
     resolved = resolve_detector(request.detector)
     defaults = resolved.kind.defaults_for_rectangles if images.rectangular else {}
@@ -70,16 +71,16 @@ def plan(request: Request, images: EvaluationSet) -> Plan:
     spec = DetectorSpec(request.detector, {**defaults, **request.overrides}, images.task, request.batch_size)
     detector = plan_detector(spec, request.device)
     info = DetectorInfo(
-        name=printable(request.name) if request.name else resolved.name,
+        name=printable(request.name) if request.name else shareable(resolved.name),
         variant=resolved.variant,
         base=resolved.kind.variants[resolved.variant].base if resolved.variant else None,
-        overrides=without_folders(_changed_settings(request, resolved, defaults)),
-        settings=without_folders(detector.settings),
+        overrides=shareable(_changed_settings(request, resolved, defaults)),
+        settings=shareable(detector.settings),
         min_confidence=request.scoring.min_confidence,
         tuning=request.tuning,
         source_digest=detector.spec.digests[0],
         weights_digest=detector.spec.digests[1],
-        training_sets=without_folders(detector.training_sets),
+        training_sets=shareable(detector.training_sets),
     )
     return Plan(request, detector, info, images, protocols)
 
@@ -100,12 +101,12 @@ def plan_detector(spec: DetectorSpec, device: str | None) -> PlannedDetector:
         settings,
         training_sets=[str(name) for name in detector.training_sets()],
         device=device if settings.get(DEVICE) is None else str(settings[DEVICE]),
-        declares_files=detector.source_files() is not None,
+        declares_files=declares_all_files(detector),
     )
 
 
 def _changed_settings(
-    request: Request, resolved: ResolvedDetector, defaults: Mapping[str, Any]
+    request: RunRequest, resolved: ResolvedDetector, defaults: Mapping[str, Any]
 ) -> dict[str, Any]:
     """Those that are part of the detector's name on a board. The device and tuned settings are not."""
     fields = resolved.kind.settings_type.model_fields

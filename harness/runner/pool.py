@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -111,6 +111,19 @@ def _local(workers: int, config: WorkerConfig) -> Iterator[Pool]:
         stop_workers(config)
 
 
+def _common_environment(workers: Mapping[str, Environment]) -> Environment:
+    """The record's times and detections come from the workers, so it describes one of them."""
+    (first_address, first), *others = workers.items()
+    for address, other in others:
+        for package in sorted((first.versions.keys() & other.versions.keys()) - {"python"}):
+            if first.versions[package] != other.versions[package]:
+                raise InputError(
+                    f"the worker {first_address} has {package} {first.versions[package]}, and {address} "
+                    f"has {other.versions[package]}: install the same version on all"
+                )
+    return first
+
+
 @contextmanager
 def _cluster(address: str, config: WorkerConfig) -> Iterator[Pool]:
     with needing_extras("--scheduler"):
@@ -129,8 +142,7 @@ def _cluster(address: str, config: WorkerConfig) -> Iterator[Pool]:
         except TimeoutError:
             raise InputError(f"the Dask scheduler at {address} has no workers") from None
         try:
-            # The record's times and detections come from the workers, so it describes one of them.
-            environment = client.submit(current_environment, pure=False).result()
+            environment = _common_environment(client.run(current_environment))
             executor = client.get_executor(pure=False)
             yield Pool(executor, config, lambda: sum(client.nthreads().values()) or 1, environment)
         except Exception as error:

@@ -10,15 +10,15 @@ import numpy as np
 from harness.errors import InputError
 from harness.records import Environment, RunFacts
 from harness.records.store import slug
-from harness.runner.evaluation_sets import Results
-from harness.runner.identity import without_folders
+from harness.runner.evaluation_sets import ResultsByImage
 from harness.runner.journal import writing_to
 from harness.runner.plan import Plan
+from harness.runner.privacy import shareable
 from harness.runner.result import RunResult
 from harness.runner.rows import text_lines
 
 
-def scored(plan: Plan, results: Results, environment: Environment, folder: Path | None) -> RunResult:
+def scored(plan: Plan, results: ResultsByImage, environment: Environment, folder: Path | None) -> RunResult:
     """Not saved yet. Detections that can't be scored are written below `folder`, and the error says so."""
     results = plan.images.scorable({key: results[key] for key in plan.images.ids}, plan.protocols)
     facts = _facts(plan, results, environment)
@@ -32,7 +32,7 @@ def scored(plan: Plan, results: Results, environment: Environment, folder: Path 
     return RunResult(record, None, scorings, plan.request.scoring.slices)
 
 
-def _facts(plan: Plan, results: Results, environment: Environment) -> RunFacts:
+def _facts(plan: Plan, results: ResultsByImage, environment: Environment) -> RunFacts:
     own = list(results.values())
     failures = {key: result.failure for key, result in results.items() if result.failure is not None}
     setup = {"device": plan.detector.device, "batch_size": plan.detector.spec.batch_size}
@@ -45,11 +45,11 @@ def _facts(plan: Plan, results: Results, environment: Environment) -> RunFacts:
         cpu_seconds_per_image=float(np.mean([result.cpu_seconds for result in own])),
         load_seconds=max(result.load_seconds for result in own),
         seconds=np.round([result.seconds for result in own], 4),
-        failures=without_folders(failures),
+        failures={image_id: shareable(cause) for image_id, cause in failures.items()},
     )
 
 
-def _keep(plan: Plan, results: Results, folder: Path) -> Path:
+def _keep(plan: Plan, results: ResultsByImage, folder: Path) -> Path:
     """As result files, with the numbers in the order that the detector gave them."""
     path = folder / "unscored" / f"{slug(plan.info.label)}.{plan.detection_key[:10]}.zip"
     with writing_to(folder):

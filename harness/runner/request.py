@@ -6,14 +6,16 @@ import json
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from harness.errors import InputError
 from harness.plugins.registry import resolve_detector
 from harness.protocols import PROTOCOLS
 from harness.records import Tuning
-from harness.runner.evaluation_sets import Protocols, ScoringOptions
-from harness.runner.identity import plain, without_folders
+from harness.runner.evaluation_sets import ProtocolThresholds, ScoringOptions
+from harness.runner.identity import plain
+from harness.runner.privacy import shareable
 from harness.runner.selection import Selection
 
 DEVICE, CPU = "device", "cpu"
@@ -38,7 +40,7 @@ class Search:
 
 
 @dataclass(frozen=True)
-class Request:
+class RunRequest:
     detector: str
     overrides: Mapping[str, Any]
     selection: Selection
@@ -59,7 +61,7 @@ class Request:
             overrides = with_device(self.detector, request.overrides, self.device)
             resolve_detector(self.detector).settings(overrides)
 
-    def with_combination(self, combination: Combination) -> Request:
+    def with_combination(self, combination: Combination) -> RunRequest:
         scoring = self.scoring
         if combination.min_confidence is not None:
             scoring = replace(scoring, min_confidence=combination.min_confidence)
@@ -67,14 +69,15 @@ class Request:
             self, overrides={**self.overrides, **combination.settings}, scoring=scoring, search=None
         )
 
-    def command(self, split: str | None, protocols: Protocols) -> list[str]:
+    def command(self, split: str | None, protocols: ProtocolThresholds) -> list[str]:
         """The arguments after `python -m harness`, without this machine's folders."""
         selection = self.selection
+        overrides = shareable(plain(dict(self.overrides)))
         options: list[tuple[str, object]] = [
             ("--detector", _shareable_name(self.detector)),
-            ("--dataset", without_folders(str(selection.dataset))),
+            ("--dataset", _shareable_dataset(selection.dataset)),
             ("--split", split),
-            *(("--set", f"{key}={_as_typed(value)}") for key, value in self.overrides.items()),
+            *(("--set", f"{key}={_as_typed(value)}") for key, value in overrides.items()),
             *(("--protocol", name) for name in protocols),
             *(("--threshold", change) for change in _changed_thresholds(protocols)),
             ("--min-confidence", self.scoring.min_confidence),
@@ -111,16 +114,24 @@ def with_device(detector: str, overrides: Mapping[str, Any], device: str | None)
 def _shareable_name(detector: str) -> str:
     resolved = resolve_detector(detector)
     if resolved.module is None:
-        return f"command:{shlex.join(without_folders(resolved.preset['arguments']))}"
-    return without_folders(detector)
+        return f"command:{shlex.join(shareable(resolved.preset['arguments']))}"
+    return shareable(detector)
+
+
+def _shareable_dataset(dataset: str | Path) -> str:
+    path = Path(dataset)
+    if not path.is_absolute() and isinstance(dataset, str):
+        return dataset
+    path = path.absolute()
+    folder = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path.name
+    return f"./{folder}"  # Or a folder called like a public data set would stand for that.
 
 
 def _as_typed(value: Any) -> str:
-    value = without_folders(plain(value))
     return value if isinstance(value, str) else json.dumps(value)
 
 
-def _changed_thresholds(protocols: Protocols) -> list[str]:
+def _changed_thresholds(protocols: ProtocolThresholds) -> list[str]:
     changes = []
     for name, own in protocols.items():
         for key, value in own.items():

@@ -10,7 +10,7 @@ from harness.records import RESULTS
 from harness.runner.evaluation_sets import ScoringOptions
 from harness.runner.execute import Runner
 from harness.runner.pool import TIMEOUT, Resources
-from harness.runner.request import Request
+from harness.runner.request import RunRequest
 from harness.runner.result import RunResult
 from harness.runner.selection import Selection
 
@@ -80,7 +80,7 @@ def run(
         )
     selection = Selection(dataset, split, limit, None if ids is None else _names(ids), sample)
     scoring = ScoringOptions(_names(protocols), thresholds or {}, min_confidence, _names(slices))
-    request = Request(detector, settings or {}, selection, scoring, device, batch_size, name, author)
+    request = RunRequest(detector, settings or {}, selection, scoring, device, batch_size, name, author)
     request.check()
     folder = None if results_dir is None else Path(results_dir)
     with Runner(Resources(workers, scheduler, timeout), fresh=fresh, quiet=quiet) as runner:

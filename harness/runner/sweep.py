@@ -12,7 +12,7 @@ from harness.records import Candidate, RunRecord, Tuning
 from harness.runner.evaluation_sets import EvaluationSet
 from harness.runner.execute import Runner
 from harness.runner.plan import Plan
-from harness.runner.request import MIN_CONFIDENCE, Combination, Request
+from harness.runner.request import MIN_CONFIDENCE, Combination, RunRequest
 from harness.runner.result import RunResult
 from harness.runner.selection import Selection
 
@@ -20,7 +20,7 @@ TUNING_FOLDER = "tuning"
 """Below the results folder, where no board looks."""
 
 
-def sweep(runner: Runner, requests: Sequence[Request], folder: Path) -> Iterator[RunResult]:
+def sweep(runner: Runner, requests: Sequence[RunRequest], folder: Path) -> Iterator[RunResult]:
     """Every request is checked before the first starts."""
     for request in requests:
         request.check()
@@ -39,14 +39,14 @@ def sweep(runner: Runner, requests: Sequence[Request], folder: Path) -> Iterator
 
 @dataclass(frozen=True)
 class _PlannedSearch:
-    request: Request
+    request: RunRequest
     combinations: Sequence[Combination]
     candidates: Sequence[Plan]
     """One for each combination."""
     protocol: str
 
     @classmethod
-    def of(cls, request: Request, runner: Runner) -> _PlannedSearch:
+    def of(cls, request: RunRequest, runner: Runner) -> _PlannedSearch:
         search = request.search
         assert search
         final = runner.plan(request.with_combination(search.combinations[0]))
@@ -57,7 +57,7 @@ class _PlannedSearch:
         candidates = [runner.plan(on_training.with_combination(each)) for each in search.combinations]
         return cls(request, search.combinations, candidates, protocol)
 
-    def with_best(self, tried: Mapping[Hashable, RunRecord]) -> Request:
+    def with_best(self, tried: Mapping[Hashable, RunRecord]) -> RunRequest:
         """The highest F wins, and among equals the first."""
         found = [tried[plan.run_key] for plan in self.candidates]
         candidates = [

@@ -30,12 +30,12 @@ from harness.runner.rows import text_lines
 from harness.sharing import SharedStages, shared, sharing
 from harness.support.images import decode_image
 
-Request = Job | DetectorSpec | Step
+Message = Job | DetectorSpec | Step
 
 
 def serve() -> None:
     requests, replies = _private_pipes()
-    waiting: queue.SimpleQueue[Request] = queue.SimpleQueue()
+    waiting: queue.SimpleQueue[Message] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests, waiting), daemon=True).start()
     worker = _Worker()
     while True:
@@ -61,7 +61,7 @@ def _private_pipes() -> tuple[IO[bytes], IO[bytes]]:
     return os.fdopen(requests, "rb"), os.fdopen(replies, "wb")
 
 
-def _listen(requests: IO[bytes], waiting: queue.SimpleQueue[Request]) -> None:
+def _listen(requests: IO[bytes], waiting: queue.SimpleQueue[Message]) -> None:
     """The pipe closes however the runner dies; then this process ends too, even in the middle of an image."""
     try:
         with suppress(EOFError):
@@ -83,7 +83,7 @@ class _Worker:
         self._built: dict[str, tuple[Detector[Any], Task | None]] = {}
         self._stages: dict[int, SharedStages] = {}
 
-    def answer(self, request: Request) -> Loaded | list[ImageResult] | None:
+    def answer(self, request: Message) -> Loaded | list[ImageResult] | None:
         if isinstance(request, DetectorSpec):
             return self._load(request)
         if isinstance(request, Step):
@@ -162,7 +162,7 @@ def _classify(task: Task, detector: Detector[Any], case: Case) -> ImageResult:
 
 
 def _detect(detector: Detector[Any], files: Sequence[EncodedImage]) -> list[ImageResult]:
-    found = detector.detect_batch([_decoded(file) for file in files])
+    found = list(detector.detect_batch([_decoded(file) for file in files]))
     if len(found) != len(files):
         raise ValueError(f"{len(found)} results for a batch of {len(files)} images")
     return [_checked(boxes, file.name) for boxes, file in zip(found, files, strict=True)]

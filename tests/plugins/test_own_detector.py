@@ -63,3 +63,10 @@ def test_a_file_elsewhere_stands_for_its_module(project):
     )
     record = project.run(f"{project.folder}/my code/corner.py:find", "--limit", "1")
     assert (record.detector.label, record.detections().boxes.confidences.tolist()) == ("corner:find", [1])
+
+
+def test_a_command_can_declare_its_columns_and_scale(project):
+    command = "command:sh -c 'echo 0.25,0.5,0.5,1,2024' {image}"
+    settings = "--set", "columns=y1,x1,y2,x2,text", "--set", "scale=1"
+    boxes = project.run(command, "--image", "img_4", *settings).detections().boxes
+    assert (boxes.bounds.tolist(), boxes.texts) == ([[102, 20, 204, 40]], ["2024"])

@@ -8,6 +8,9 @@ import psutil
 import pytest
 
 from harness import records
+from harness.errors import InputError
+from harness.records import Environment
+from harness.runner.pool import _common_environment
 
 distributed = pytest.importorskip("distributed")
 
@@ -67,3 +70,11 @@ def test_an_absent_scheduler_is_a_clear_error(project, monkeypatch):
             "run", "--detector", "toys:detect", "--dataset", "photos", "--scheduler", address
         )
     assert status == 2 and "cannot reach a Dask scheduler" in err
+
+
+def test_workers_with_different_libraries_are_refused():
+    workers = {
+        name: Environment(versions={"numpy": version}) for name, version in (("a", "2.1"), ("b", "2.2"))
+    }
+    with pytest.raises(InputError, match=r"a has numpy 2\.1, and b has 2\.2"):
+        _common_environment(workers)

@@ -12,7 +12,7 @@ import pytest
 
 import harness
 from harness import records
-from harness.runner.identity import without_folders
+from harness.runner.privacy import shareable
 
 
 def gone(pid_file):
@@ -104,13 +104,16 @@ def test_two_runs_share_a_results_folder(project):
         ("--model=/opt/m.onnx", "--model=m.onnx"),
         ("No such file: 'C:\\Users\\me\\x.png'", "No such file: 'x.png'"),
         ("models/best.pt", "models/best.pt"),
+        ("~/models/best.pt", "~/models/best.pt"),
+        ("ocr --api-key abc --tokens 5", "ocr --api-key HIDDEN --tokens 5"),
+        ("401 for v1?access_token=abc&size=2", "401 for v1?access_token=HIDDEN&size=2"),
         ("{here}/runs/a/best.pt", "runs/a/best.pt"),
         ("a / b / c, 1/2/3", "a / b / c, 1/2/3"),
     ],
 )
-def test_absolute_paths_are_cut_from_records(text, expected, tmp_path, monkeypatch):
+def test_absolute_paths_and_credentials_are_cut_from_records(text, expected, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert without_folders(text.format(here=Path.cwd())) == expected
+    assert shareable(text.format(here=Path.cwd())) == expected
 
 
 def test_a_worker_with_other_code_stops_the_run(project):

@@ -9,7 +9,7 @@ from harness import records
 from harness.errors import InputError
 from harness.runner.evaluation_sets import open_set
 from harness.runner.plan import plan
-from harness.runner.request import Request
+from harness.runner.request import RunRequest
 from harness.runner.selection import Selection
 
 HALTING = """
@@ -117,7 +117,7 @@ def test_a_change_to_any_declared_file_changes_the_key(project, changed):
 
     def key(**more):
         planned = plan(
-            Request("mine:detect", {"weights": "given.dat", **more}, selection), open_set(selection)
+            RunRequest("mine:detect", {"weights": "given.dat", **more}, selection), open_set(selection)
         )
         assert planned.detector.declares_files
         return planned.detection_key
@@ -132,3 +132,15 @@ def test_a_change_to_any_declared_file_changes_the_key(project, changed):
     Path("config.yaml").unlink()
     with pytest.raises(InputError, match=r"depends on .*config\.yaml"):
         key()
+
+
+def test_a_folder_that_only_a_setting_names_is_not_taken_as_declared(project):
+    Path("mine.py").write_text(
+        "from harness.api import depends_on\n@depends_on('parts')\ndef detect(image, model=''): ...\n"
+    )
+    Path("parts/a").mkdir(parents=True)
+    Path("elsewhere").mkdir()
+    selection = Selection("photos")
+    for folder, declared in ("parts/a", True), ("elsewhere", False):
+        planned = plan(RunRequest("mine:detect", {"model": folder}, selection), open_set(selection))
+        assert planned.detector.declares_files == declared

@@ -12,6 +12,7 @@ from harness.errors import InputError
 from harness.protocols import Match
 from harness.reporting.overlays import COLOURS, overlay_paths
 from harness.runner.evaluation_sets import DetectionSet
+from harness.runner.selection import Selection
 
 
 def test_json_is_alone_on_standard_output_and_agrees_with_the_record(project):
@@ -114,3 +115,76 @@ def test_names_never_become_paths(tmp_path):
     for path in paths:
         path.touch()
     assert set(tmp_path.iterdir()) == set(paths)
+
+
+def test_the_recorded_command_repeats_the_run_and_gives_nothing_away(project):
+    Path("paid.py").write_text(
+        "from toys import bar\n"
+        "def detect(image, api_key='', grow=(0, 0, 0, 0), device='cpu'):\n"
+        "    return [[*(bar(image) + __import__('numpy').array(grow)), 1 / (image.shape[1] - 200)]]\n"
+    )
+    first = harness.run(
+        f"{project.folder}/paid.py:detect",
+        project.folder / "photos",
+        settings={"api_key": "hunter2", "grow": (0, 0, 9, 0)},
+        protocols="iou",
+        thresholds={"iou": 0.7},
+        min_confidence=0.3,
+        ids=["img_2", "img_5"],
+        author="A team",
+        workers=1,
+    )
+    assert (first.record.author, first.scorings["iou"].recall) == ("A team", 0.5)
+    saved = first.path.read_text() + first.path.name
+    assert "hunter2" not in saved and str(project.folder) not in saved
+    again = records.load(json.loads(project.cli(*first.record.command, "--json")[1])["record"])
+    for part in "detector", "dataset", "ids", "found", "scores":
+        assert getattr(again, part) == getattr(first.record, part)
+
+
+def test_a_sample_is_spread_and_hardly_moves_when_an_image_is_absent():
+    ids = [f"img_{number}" for number in range(200)]
+    sample = Selection("any", sample=20).among(ids)
+    assert len(sample) == 20 and ids.index(sample[0]) < 50 and ids.index(sample[-1]) > 150
+    ids.remove(sample[3])
+    assert len(set(sample) - set(Selection("any", sample=20).among(ids))) == 1
+
+
+def test_images_without_labels_count_as_absent(project):
+    for number in range(3, 7):
+        Path(f"photos/gt_img_{number}.txt").unlink()
+    Path("sweep.toml").write_text('[[grid]]\ndetectors = ["toys:Bars"]\ndatasets = ["photos"]')
+    run = "run", "--detector", "toys:Bars", "--dataset", "photos", "--workers", "1"
+    for command in run, ("sweep", "sweep.toml"):
+        assert "2 of 6 images" in project.cli(*command)[1]
+    assert {record.dataset.expected for record in records.load_all([Path("results")])[0].values()} == {6}
+
+
+def test_texts_and_mixed_shapes_reach_the_record_and_detect(project):
+    Path("reader.py").write_text(
+        "def detect(image):\n"
+        "    if image.shape[1] == 201:\n"
+        "        return {'boxes': [[11, 20, 110, 39]], 'texts': ['word'], 'scores': [0.5]}\n"
+        "    outlines = [[12, 20, 112, 20, 112, 40, 12, 40], [0, 0, 9, 0, 12, 5, 9, 9, 0, 9]]\n"
+        "    return {'polygons': outlines, 'texts': ['2024', 'a \"b\"'], 'scores': [1, 0.25]}\n"
+    )
+    record = project.run("reader:detect", "--limit", "2", "--protocol", "e2e")
+    assert record.detections().boxes.texts == ["word", "2024", 'a "b"']
+    assert record.scores["e2e"].recall == 0.5
+    command = (
+        "detect",
+        "photos/img_1.png",
+        "photos/img_2.png",
+        "--detector",
+        "reader:detect",
+        "--workers",
+        "1",
+    )
+    lines = [line.strip() for line in project.cli(*command)[1].splitlines() if line.startswith(" ")]
+    assert lines == [
+        '11,20,110,39,0.5,"word"',
+        '12,20,112,20,112,40,12,40,1,"2024"',
+        r'0,0,9,0,12,5,9,9,0,9,0.25,"a \"b\""',
+    ]
+    images = json.loads(project.cli(*command, "--json", "--min-confidence", "0.5")[1])["images"]
+    assert [image["texts"] for image in images] == [["word"], ["2024"]]
