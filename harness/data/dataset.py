@@ -142,12 +142,11 @@ class Dataset:
 
     def image_size(self, image_id: str) -> Size | None:
         """Width and height as labelled, or None if neither labels nor image tell. Nothing is downloaded."""
-        if image_id in self.labels.sizes:
-            return self.labels.sizes[image_id]
+        stated = self.labels.sizes.get(image_id)
         file = self._present.get(image_id)
         header = file.header() if file else None
-        if header is None:
-            return None
+        if header is None or stated not in (None, header.stored_size, header.upright_size):
+            return stated
         return header.upright_size if header.turned and self._is_upright(image_id) else header.stored_size
 
     def stamp(self) -> Hashable:

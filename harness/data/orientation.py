@@ -23,11 +23,11 @@ def upright_images(labels: ParsedBoxes, files: Mapping[str, ImageFile], *, relat
     turned = {image_id: header for image_id, header in headers.items() if header and header.turned}
     answers: dict[str, bool | None] = {}
     for image_id, header in turned.items():
-        answer = None if relative else _by_stated_size(labels.sizes.get(image_id), header)
+        answer = None if relative else _by_fit(labels.boxes[image_id], header)
+        if answer is None:
+            answer = _by_stated_size(labels.sizes.get(image_id), header)
         if answer is None and labels.upright:
             answer = True
-        if answer is None and not relative:
-            answer = _by_fit(labels.boxes[image_id], header)
         answers[image_id] = answer
 
     # One tool labels a whole folder, so the photos that show its way speak for the others.

@@ -41,6 +41,7 @@ def coco(width, height):
         ({"a.txt": FITS_UPRIGHT, "dataset.toml": "upright = false"}, STORED),
         ({"labels.json": coco(48, 64)}, UPRIGHT),
         ({"labels.json": coco(64, 48)}, STORED),
+        ({"labels.json": coco(64, 48).replace("[0, 0, 9, 9]", "[0, 50, 9, 9]")}, UPRIGHT),
         ({"a.json": LABELME}, UPRIGHT),
         ({"a.txt": W, "b.jpg": phone_photo(8), "b.txt": FITS_UPRIGHT}, UPRIGHT),
         ({"a.txt": W, "b.jpg": phone_photo(8), "b.txt": FITS_STORED}, STORED),

@@ -254,7 +254,12 @@ def labelled_at(width, height, box):
 
 @pytest.mark.parametrize(
     ("width", "height", "box"),
-    [(256, 192, [0, 0, 40, 40]), (32, 24, [0, 0, 20, 20]), (640, 640, [0, 0, 300, 300])],
+    [
+        (256, 192, [0, 0, 40, 40]),
+        (32, 24, [0, 0, 20, 20]),
+        (640, 640, [0, 0, 300, 300]),
+        (48, 64, [0, 0, 40, 60]),
+    ],
 )
 def test_a_photo_that_was_resized_after_labelling_is_refused(write, width, height, box):
     with pytest.raises(InputError, match=f"is 64x48 pixels, but was labelled at {width}x{height}"):
