@@ -10,6 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import psutil
 from distributed import LocalCluster
 from processes import measure
 
@@ -30,15 +31,26 @@ def make_project(folder: Path) -> None:
         (folder / f"photos/gt_img_{number}.txt").write_text("0,0,9,9,word\n")
 
 
+def cpu_seconds() -> float:
+    """Of this process and all below it, running or ended: the command, the scheduler and the workers."""
+    own = psutil.Process()
+    times = [process.cpu_times() for process in (own, *own.children(recursive=True))]
+    return sum(each.user + each.system + each.children_user + each.children_system for each in times)
+
+
 def row(name: str, *where: object) -> list[str]:
     command = [sys.executable, "-m", "harness", "run", "--detector", "idle:detect", "--dataset", "photos"]
-    few, many = (measure([*command, "--limit", size, *where]) for size in SIZES)
-    each = (many.wall - few.wall) / (SIZES[1] - SIZES[0])  # The difference leaves out the start.
-    return [name, f"{1000 * each:.1f}", f"{few.megabytes:.0f}", f"{many.megabytes:.0f}"]
+    seconds, peaks = [], []
+    for size in SIZES:
+        before = cpu_seconds()
+        peaks.append(measure([*command, "--limit", size, *where]).megabytes)
+        seconds.append(cpu_seconds() - before)
+    each = (seconds[1] - seconds[0]) / (SIZES[1] - SIZES[0])  # The difference leaves out the start.
+    return [name, f"{1000 * each:.1f}", *(f"{peak:.0f}" for peak in peaks)]
 
 
 def main() -> None:
-    rows = [[f"{WORKERS} workers", "ms per image", *(f"peak MB at {size:,}" for size in SIZES)]]
+    rows = [[f"{WORKERS} workers", "CPU ms per image", *(f"peak MB at {size:,}" for size in SIZES)]]
     with tempfile.TemporaryDirectory() as scratch:
         make_project(Path(scratch))
         os.chdir(scratch)

@@ -2,7 +2,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
@@ -47,7 +47,8 @@ def command(
             replace(request, scoring=scoring, author=author, device=device, batch_size=batch_size)
         )
 
-    runs, candidates = [], []
+    runs: list[dict[str, Any]] = []
+    candidates: list[dict[str, Any]] = []
     with Runner(Resources(workers, scheduler, timeout), fresh=fresh, skip_finished=True) as runner:
         for result in sweep(runner, requests, results_dir):
             reports = candidates if result.is_candidate else runs

@@ -15,7 +15,7 @@ def blocks(text, language):
     return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
 
 
-@pytest.mark.parametrize("heading", ["A function", "A program", "An entry point"])
+@pytest.mark.parametrize("heading", ["A function", "Batches and devices", "A program", "An entry point"])
 def test_the_examples_in_the_docs_run(project, heading):
     section = (DOCS / "own-detector.md").read_text().split(f"## {heading}\n")[1].split("\n## ")[0]
     (source,), (command,) = blocks(section, "python"), blocks(section, "sh")
@@ -29,9 +29,11 @@ def test_the_examples_in_the_docs_run(project, heading):
     assert json.loads(out)["scores"]["iou"]["counts"]["detections"] > 0
 
 
-def test_the_sweep_in_the_docs_is_valid(tmp_path):
-    (tmp_path / "sweep.toml").write_text(*blocks((DOCS / "running.md").read_text(), "toml"))
-    assert len(read_sweep(tmp_path / "sweep.toml")) == 2 * 2 * 3 + 2
+def test_the_sweeps_in_the_docs_are_valid(tmp_path):
+    (tmp_path / "sweep.toml").write_text("".join(blocks((DOCS / "running.md").read_text(), "toml")))
+    requests = read_sweep(tmp_path / "sweep.toml")
+    assert len(requests) == 2 * 2 * 3 + 2 * 2 + 2
+    assert len(requests[-1].search.combinations) == 3 * 3
 
 
 def test_a_command_has_no_shell_and_its_faults_cost_one_image(project):
