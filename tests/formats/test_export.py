@@ -99,3 +99,28 @@ def test_nothing_is_overwritten_unasked(export, write, cli):
     assert export({}, "--force") == {"res_img_1.txt": ["0,0,5,5"]}
     own = write("own.zip", {"img_1.txt": "0,0,9,9,0.5"})
     assert cli("export", "--detections", own, "--out", own, "--force").status == 2
+
+
+def test_texts_for_the_end_to_end_task(export):
+    lines = export({"img_1.txt": '0,0,9,9,0.5,2024\n0,0,9,9,0.25,a,"b'}, "--texts", "--confidences")
+    assert lines["res_img_1.txt"] == ['0,0,9,9,0.5,"2024"', '0,0,9,9,0.25,"a,\\"b"']
+    assert "no texts" in export({"img_1.txt": "0,0,9,9"}, "--texts", "--force")
+
+
+def test_a_word_that_is_ignored_by_a_flag_is_written_as_dont_care(tmp_path):
+    words = Boxes.from_rectangles([[0, 0, 9, 9]], texts=["faint"], ignore=[True])
+    (tmp_path / "a.zip").write_bytes(truth_zip(BoxesByImage.of({"a": words}), {"a": "1"}, "rect"))
+    assert contents(tmp_path / "a.zip") == {"gt_img_1.txt": ['0,0,9,9,"###"']}
+
+
+def test_a_run_record(write, cli, tmp_path):
+    sides = (
+        "--gt",
+        write("gt", {"img_1.txt": "0,0,9,9,a"}),
+        "--detections",
+        write("det", {"img_1.txt": "1,0,9,9"}),
+    )
+    record = cli("evaluate", *sides, "--save", "a", "--results-dir", tmp_path, "--json").json["record"]
+    assert cli("export", "--detections", record, "--out", tmp_path / "out.zip").status == 0
+    assert contents(tmp_path / "out.zip") == {"res_img_1.txt": ["1,0,9,9"]}
+    assert "not ground truth" in cli("evaluate", "--gt", record, "--detections", record).err

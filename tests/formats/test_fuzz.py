@@ -4,6 +4,7 @@ import contextlib
 import io
 import json
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -20,6 +21,7 @@ pytestmark = pytest.mark.filterwarnings("error")
 quick = settings(
     max_examples=150, derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
+CASES = Path(__file__).with_name("cases")
 roles = st.sampled_from(["truth", "detections"])
 ODD = [
     "",
@@ -140,3 +142,30 @@ def test_untangling_keeps_the_points_and_leaves_no_crossing(seed, size):
         assert shapely.LinearRing(after).is_simple
         assert sorted(before.tolist()) == sorted(after.tolist())
         assert np.array_equal(before, after) == shapely.LinearRing(before).is_simple
+
+
+def damaged_document(document, draw):
+    """With one of its values, at any depth, replaced or removed."""
+    if not isinstance(document, dict | list) or not document or draw(st.integers(0, 5)) == 0:
+        return draw(values)
+    copy = document.copy()
+    key = draw(st.sampled_from(list(copy) if isinstance(copy, dict) else range(len(copy))))
+    if draw(st.integers(0, 5)) == 0:
+        del copy[key]
+    else:
+        copy[key] = damaged_document(copy[key], draw)
+    return copy
+
+
+@settings(quick, max_examples=500)
+@given(
+    st.sampled_from(sorted(CASES.glob("*/gt.json*")) + sorted(CASES.glob("*/gt/*.json"))), roles, st.data()
+)
+def test_json_formats(tmp_path, path, role, data):
+    check(tmp_path / "a.json", json.dumps(damaged_document(json.loads(path.read_text()), data.draw)), role)
+
+
+def test_an_outline_of_points_in_no_order_is_refused_quickly():
+    outline = np.random.default_rng(0).uniform(0, 100, (1, 300, 2))
+    with pytest.raises(InputError, match="crosses itself over 1,000 times"):
+        repaired(Boxes.from_polygons(outline), str)

@@ -8,7 +8,7 @@ from harness.formats.collector import Collector, collect, only_page
 from harness.formats.label_file import LabelFile
 from harness.formats.parsed import RawBoxes, Request
 
-_KEYS = re.compile(rb'"(?:analyzeResult|analyze_result|readResults?|read_results?)"\s*:')
+_KEYS = re.compile(rb'"(?:analyzeResult|analyze_result|readResults?|read_results?|boundingPolygon)"\s*:')
 
 
 def recognises(file: LabelFile) -> bool:
@@ -21,6 +21,8 @@ def read(files: Sequence[LabelFile], request: Request) -> RawBoxes:
 
 def _read_file(file: LabelFile, found: Collector) -> None:
     document = file.json(values.camel_case_keys)
+    if isinstance(document, list):  # Vision Studio shows only the blocks.
+        document = {"blocks": document}
     if document.get("status", "succeeded").lower() != "succeeded" or document.get("error"):
         raise ValueError("holds no result: the analysis had failed or was not finished")
     result = document.get("analyzeResult") or document.get("readResult") or document
