@@ -1,24 +1,12 @@
-"""The dashboard's entry point, which `python -m harness dashboard` hands to Streamlit."""
+"""The script that Streamlit runs for every page."""
 
 import streamlit as st
 
-from dashboard import parts, state
-from harness.errors import InputError
+from dashboard.pages import PAGES, draw
 
-st.set_page_config(page_title="Scene text detection", layout="wide")
-page = st.navigation(
-    [
-        st.Page("views/leaderboard.py", title="Leaderboard", default=True),
-        st.Page("views/compare.py", title="Compare"),
-        st.Page("views/inspect.py", title="Inspect"),
-        st.Page("views/ablations.py", title="Ablations"),
-        st.Page("views/upload.py", title="Try", url_path="try"),
-    ],
-    position="top",
-)
-st.html(f"<style>{parts.STYLE}</style>")
-state.enter(page.title)
-try:
-    page.run()
-except InputError as error:
-    parts.notice(str(error))
+# Streamlit only routes. Its own links to pages would add a step without choices to the browser's history.
+routes = [
+    st.Page(lambda: None, title=title, url_path=path or None, default=not path)
+    for path, (title, _) in PAGES.items()
+]
+draw(st.navigation(routes, position="hidden").url_path)

@@ -1,61 +1,76 @@
-"""What the pages keep between reruns, and the choices that they keep in the URL."""
+"""What the pages share: the records, the data sets and the latest uploads."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from functools import cache
 from pathlib import Path
 
-import streamlit as st
-
-from dashboard import parts
-from harness.analysis.inspection import Inspection
-from harness.analysis.leaderboard.runs import Run, datasets_of, library_of, protocols_of
+from harness.analysis.inspection import Inspector
+from harness.analysis.leaderboard.library import Library, library_of
+from harness.analysis.leaderboard.ranking import Board, build_board
+from harness.analysis.leaderboard.runs import Run
+from harness.analysis.uploads import Upload
 from harness.errors import InputError
 from harness.records import RESULTS
 
-_DAMAGED_SHOWN = 5
+_UPLOADS_KEPT = 8
+_uploads: dict[str, Upload] = {}
 
 
-def folders() -> list[Path]:
-    """The results folder, then the user's own data sets."""
-    return list(map(Path, os.environ.get("HARNESS_DASHBOARD_FOLDERS", str(RESULTS)).split(os.pathsep)))
+def results_folder() -> Path:
+    return _folders()[0]
 
 
-def load_runs() -> list[Run]:
-    runs, damaged = library_of(folders()[0]).load()
-    if damaged:
-        more = [f"and {len(damaged) - _DAMAGED_SHOWN:,} more"] * (len(damaged) > _DAMAGED_SHOWN)
-        parts.notice(*(f"Skipped {message}" for message in damaged[:_DAMAGED_SHOWN]), *more)
-    return runs
+def own_datasets() -> tuple[Path, ...]:
+    return _folders()[1:]
 
 
-def choose(label: str, options: Sequence[str], key: str, index: int = 0) -> str:
-    return st.selectbox(label, options, index, key=key, bind="query-params")
+def library() -> Library:
+    return library_of(results_folder())
 
 
-def enter(page: str) -> None:
-    st.session_state["arriving"] = st.session_state.get("last page", page) != page
-    st.session_state["last page"] = page
+def inspector() -> Inspector:
+    return _inspector(own_datasets())
 
 
-def _choose_for_all_pages(label: str, options: Sequence[str], key: str) -> str:
-    """Streamlit clears the URL's choices on a change of page."""
-    last = st.session_state.get(f"last {key}")
-    if st.session_state["arriving"] and key not in st.query_params and last in options:
-        st.session_state[key] = last
-    st.session_state[f"last {key}"] = chosen = choose(label, options, key)
-    return chosen
+def newest(runs: Sequence[Run]) -> list[Run]:
+    """The user's newest run, if there is one."""
+    return [run for run in runs if not run.reference][:1]
 
 
-def choose_scope(runs: Sequence[Run]) -> tuple[str, str, list[Run]]:
-    """A data set and a protocol, with the runs that have both."""
-    if not runs:
-        raise InputError("there are no records for this page yet: make one with `python -m harness run`")
-    dataset = _choose_for_all_pages("Data set", datasets_of(runs), "dataset")
-    runs = [run for run in runs if run.dataset == dataset]
-    protocol = _choose_for_all_pages("Protocol", protocols_of(runs), "protocol")
-    return dataset, protocol, [run for run in runs if protocol in run.rows]
+def board(
+    runs: Sequence[Run],
+    dataset: str,
+    protocol: str,
+    include: Collection[str] = (),
+    search: str = "",
+    highlight: str = "",
+) -> Board:
+    """It always lists the user's newest run on it, and the run whose id is `highlight`."""
+    scored = [run for run in runs if run.dataset == dataset and protocol in run.rows]
+    if not scored:
+        raise InputError(f"no run on {dataset} is scored under {protocol}")
+    pinned = {*newest(scored), *(run for run in scored if run.id == highlight)}
+    return build_board(runs, dataset, protocol, include, search, library().published(), pinned)
 
 
-@st.cache_resource(max_entries=8, ttl=300, show_spinner=False, hash_funcs={Run: lambda run: str(run.path)})
-def inspect(run: Run, protocol: str) -> Inspection:
-    return Inspection.of_run(run, protocol, folders()[1:])
+def keep(upload: Upload) -> str:
+    """In memory, so that a reload or a change of page finds it again by the id that is returned."""
+    _uploads.pop(upload.id, None)
+    _uploads[upload.id] = upload
+    for old in list(_uploads)[:-_UPLOADS_KEPT]:
+        _uploads.pop(old, None)
+    return upload.id
+
+
+def kept(upload_id: str) -> Upload | None:
+    return _uploads.get(upload_id)
+
+
+def _folders() -> tuple[Path, ...]:
+    return tuple(map(Path, os.environ.get("HARNESS_DASHBOARD_FOLDERS", str(RESULTS)).split(os.pathsep)))
+
+
+@cache
+def _inspector(folders: tuple[Path, ...]) -> Inspector:
+    return Inspector(folders)

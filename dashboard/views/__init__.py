@@ -1,1 +1,1 @@
-"""One Streamlit script a page."""
+"""One module per page. Each has `page(view)`, which makes its choices and then draws."""

@@ -1,23 +1,27 @@
-import streamlit as st
-
-from dashboard import charts, parts, state
-from harness.analysis.leaderboard.ablations import ablation_table, ablations
+from dashboard import parts
+from dashboard.view import View
+from harness.analysis.leaderboard.ablations import ablations
+from harness.analysis.leaderboard.claims import claims
+from harness.analysis.reports import differences
 from harness.errors import InputError
+from harness.reporting.html import markup
 
 TOP = 50
 
-runs = state.load_runs()
-varied = {run.dataset for run in runs if run.record.detector.base or run.record.detector.overrides}
-with st.container(horizontal=True):
-    dataset, protocol, runs = state.choose_scope([run for run in runs if run.dataset in varied])
-    search = st.text_input("Name contains", key="search", bind="query-params")
-if not (found := ablations(runs, dataset, protocol, search, TOP)):
-    raise InputError("no variant here has a run of its base to be compared with")
 
-cut = f" (the first {TOP})" * (len(found) == TOP)
-parts.table(ablation_table(found, f"Each variant against its base, on {dataset} under {protocol}{cut}"))
-st.caption(
-    "Differences are paired by image. With one seed an interval covers only the choice of images; "
-    "with more it also covers training, and the scores are means."
-)
-charts.differences(found)
+def page(view: View) -> None:
+    runs = parts.load_runs()
+    parts.show(*(differences.claim(claim) for claim in claims(runs) if claim.results))
+    parts.show(markup.lead("Every variant"))
+    varied = {run.dataset for run in runs if run.record.detector.base or run.record.detector.overrides}
+    with view.choosing(), parts.row():
+        dataset, protocol, runs = parts.choose_scope(view, [run for run in runs if run.dataset in varied])
+        search = view.text("Name or description contains", "search", live=True)
+    if not (found := ablations(runs, dataset, protocol, search, TOP)):
+        if search:
+            raise InputError(f"No variant on {dataset} matches “{search}”.")
+        raise InputError(f"No variant on {dataset} has a run of its base to be compared with.")
+    title = f"Each variant against its base, on {dataset} under {protocol}"
+    if len(found) == TOP:
+        title += f" (the first {TOP})"
+    parts.show(differences.ablations(found, title))

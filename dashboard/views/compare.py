@@ -1,40 +1,47 @@
-import streamlit as st
-
 from dashboard import parts, state
+from dashboard.view import View
 from harness.analysis.comparison import compare
-from harness.analysis.leaderboard.runs import by_name
+from harness.analysis.inspection import CAUSES
+from harness.analysis.reports import differences, pictures, scores
 from harness.errors import InputError
+from harness.reporting.html import markup
 
 MOVES_LISTED = 10
 
-runs = state.load_runs()
-with st.container(horizontal=True):
-    _, protocol, runs = state.choose_scope(runs)
-    named = by_name(runs)
-    sides = {
-        side: state.choose(f"Run {side}", list(named), side.lower(), n % len(named))
-        for n, side in enumerate("AB")
-    }
-if len(named) < 2:
-    raise InputError("a comparison needs two runs on the same data set, and this one has one")
-comparison = compare(named[sides["A"]], named[sides["B"]], protocol)
 
-parts.lines(comparison.verdict(), kind="lead")
-left, right = st.columns(2, gap="large")
-with left:
-    parts.table(comparison.score_table())
-    parts.table(comparison.change_table())
-with right:
-    moves = comparison.moves
-    title = f"Images that moved most ({len(moves[:MOVES_LISTED])} of {len(moves):,})"
-    parts.table(comparison.move_table(title, moves[:MOVES_LISTED]))
+def page(view: View) -> None:
+    runs = parts.load_runs()
+    with view.choosing(), parts.row():
+        _, protocol, runs = parts.choose_scope(view, runs)
+        if len(runs) < 2:
+            raise InputError(
+                "A comparison needs two runs on the same data set and protocol, and this has one."
+            )
+        linked_second = next((run for run in runs if run.id == view.wanted("b")), None)
+        first = parts.choose_run(view, "Run A", "a", runs, unlike=linked_second)
+        second = parts.choose_run(view, "Run B", "b", runs, unlike=first)
+        comparison = compare(first, second, protocol)
+        ids = list(dict.fromkeys([*(move.image for move in comparison.moves), *dict(comparison.images)]))
+        has_boxes = first.record.found is not None
+        image = view.narrow("Image", "image", ids, "type a name") if has_boxes else ""
+        if image:
+            named = {f"A: {first.label}": first, f"B: {second.label}": second}
+            inspections = {title: state.inspector().inspect(run, protocol) for title, run in named.items()}
+            parts.choose_place_in_image(view, pictures.side_by_side_ids(inspections, image))
 
-if comparison.first.record.found and comparison.second.record.found:
-    inspections = [state.inspect(named[name], protocol) for name in sides.values()]
-    ids = dict.fromkeys([*(move.image for move in moves), *(image for image, _ in comparison.images)])
-    image_id = state.choose("Image, the most moved first", list(ids), "image")
-    parts.match_legend()
-    for column, (side, name), inspection in zip(st.columns(2), sides.items(), inspections, strict=True):
-        with column:
-            parts.lines(f"{side}: {name}")
-            parts.overlay(inspection, image_id, 900)
+    parts.show(markup.lead(comparison.verdict()))
+    tabs = {view.link(image=None, hide=None): "Scores"}
+    if has_boxes:
+        tabs[view.link(image=image or ids[0])] = "One image under both"
+    parts.tabs(tabs, view.link())
+    if image:
+        parts.image_stepper(view, ids, image, "the most moved first")
+        parts.show(pictures.side_by_side(inspections, image))
+        parts.show(scores.explanations(list(CAUSES)))
+    else:
+        parts.show(
+            differences.comparison_summary(
+                comparison, MOVES_LISTED, lambda each: view.link(image=each) if has_boxes else None
+            )
+        )
+        parts.show(differences.comparison_charts(comparison))

@@ -1,50 +1,62 @@
-from functools import partial
-
-import streamlit as st
-
-from dashboard import charts, parts, state
-from harness.analysis.leaderboard import report
-from harness.analysis.leaderboard.ranking import EXTRAS, build_board
+from dashboard import parts, state
+from dashboard.view import View, address
+from harness.analysis.leaderboard.ranking import EXTRAS
+from harness.analysis.reports import boards
+from harness.reporting.html import markup
 
 TOP = 50
-DOWNLOADS = {"CSV": ("csv", "csv"), "Markdown": ("markdown", "md"), "LaTeX": ("latex", "tex")}
+TABS = {"": "Ranking", "curves": "Curves and slices", "details": "Settings, commands and times"}
+DOWNLOADS = {"csv": "CSV", "md": "Markdown", "tex": "LaTeX", "html": "HTML report"}
 
-runs = state.load_runs()
-with st.container(horizontal=True):
-    dataset, protocol, _ = state.choose_scope(runs)
-    search = st.text_input("Name contains", key="search", bind="query-params")
-    include = st.multiselect(
-        "Also show",
-        list(EXTRAS),
-        placeholder="ablations, seeds, earlier runs",
-        help="\n".join(f"- {name}: {meaning}" for name, meaning in EXTRAS.items()),
-        key="include",
-        bind="query-params",
-    )
-board = build_board(runs, dataset, protocol, include, search)
-crowded = len(board.entries) > TOP
-top = (
-    None
-    if crowded and st.toggle(f"Show all {len(board.entries):,} runs", key="all", bind="query-params")
-    else TOP
-)
 
-tables = report.tables(board, top)
-ranked = len(board.rankings)
-if not board.entries:
-    parts.notice("No run matches these filters.")
-for table in tables[:ranked]:
-    parts.table(table)
-with st.container(horizontal=True, vertical_alignment="center"):
-    for label, (form, suffix) in DOWNLOADS.items():
-        content = partial(report.render, [board], form)  # Made on the click: it holds every run.
-        st.download_button(
-            label, content, f"leaderboard.{suffix}", on_click="ignore", icon=":material/download:"
+def page(view: View) -> None:
+    runs = parts.load_runs()
+    with view.choosing(), parts.row():
+        dataset, protocol, scored = parts.choose_scope(view, runs)
+        search = view.text("Name contains", "search", live=True)
+        meanings = "\n".join(f"- {name}: {meaning}" for name, meaning in EXTRAS.items())
+        include = view.several(
+            "Also show", "include", list(EXTRAS), placeholder="ablations, seeds…", help=meanings
         )
-    st.text(" ".join(report.omissions(board)))
-chart = st.container()
-for table in tables[ranked:]:
-    parts.table(table)
-if ranked:
-    with chart:
-        charts.score_against_time(board)
+        highlight = view.linked("highlight", [run.id for run in scored])
+        top = None if view.linked("all", ["true"]) else TOP
+        tab = view.linked("tab", list(TABS))
+    board = state.board(runs, dataset, protocol, include, search, highlight)
+
+    for run in [run for run in scored if run.id == highlight] or state.newest(runs):
+        own = (
+            board
+            if board.standing_of(run)
+            else state.board(runs, run.dataset, run.protocol(), highlight=run.id)
+        )
+        parts.standing("This run:" if highlight else "Your newest run:", own, run)
+    parts.page_tabs(view, TABS)
+    if not board.size:
+        parts.show(
+            markup.notice(f"No run's name contains “{search}”." if search else "No run is shown by default.")
+        )
+    if tab == "curves":
+        parts.show(boards.curves_and_slices(board))
+        return
+    if tab == "details":
+        parts.show(boards.details(board, top))
+        return
+
+    with_boxes = {run.id for run in scored if run.record.found}
+
+    def inspect_address(run_id: str) -> str | None:
+        return (
+            address("inspect", dataset=dataset, protocol=protocol, run=run_id)
+            if run_id in with_boxes
+            else None
+        )
+
+    parts.show(boards.tables(board, top, inspect_address))
+    links = [
+        parts.button(label, address(f"download/leaderboard.{suffix}", **view.shown), download="")
+        for suffix, label in DOWNLOADS.items()
+    ]
+    if top and board.size > top:
+        links.append(markup.link(f"Show all {board.size:,} runs", view.link(all="true")))
+    parts.show(markup.tag("div", "Download every run that matches:", *links, css="links"))
+    parts.show(boards.charts(board, top), boards.published(board))

@@ -244,10 +244,6 @@ def effects_of(before: Floats, after: Floats, metrics: Metrics) -> Floats:
     return score(totals + (after - before)) - score(totals)
 
 
-def describe(row: Floats) -> str:  # TRANSITION
-    return statistics.DETECTION.row_text(row)
-
-
 def _figures(contrast: Contrast, metric: str) -> list[str]:
     difference = contrast.differences[metric]
     scores = [f"{100 * side[metric]:.2f}" for side in contrast.scores]

@@ -5,7 +5,7 @@ from typer import Argument, Option
 
 from harness.analysis.comparison import compare
 from harness.analysis.leaderboard.runs import Run
-from harness.cli import options
+from harness.cli import options, reporting
 from harness.records import RESULTS
 from harness.reporting.tables import printable
 
@@ -20,12 +20,20 @@ def command(
     ] = None,
     slices: options.Slices = None,
     top: Annotated[int, Option(metavar="N", min=1, help="How many images to list.")] = 10,
+    html: reporting.HtmlFile = None,
+    pictures: reporting.Pictures = 0,
+    data: reporting.DataFolders = None,
     results_dir: options.ResultsDir = RESULTS,
     as_json: options.AsJson = False,
 ) -> None:
     """Test whether B differs from A on the images that they share, and show where."""
+    reporting.check(html, pictures, data)
     runs = Run.named(first, results_dir), Run.named(second, results_dir)
     comparison = compare(*runs, protocol)
+    if html:
+        from harness.analysis.reports import comparison_report  # Slow to import.
+
+        reporting.write(html, comparison_report(comparison, top, pictures, data or ()))
     if as_json:
         print(json.dumps(comparison.as_data(top, slices or ())))
         return

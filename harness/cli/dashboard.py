@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
-from harness.analysis.leaderboard.runs import library_of
+from harness.analysis.leaderboard.library import library_of
 from harness.analysis.uploads import MAX_UPLOAD_MB
 from harness.cli import options
 from harness.data import load_dataset
@@ -43,7 +43,7 @@ def command(
     browser: Annotated[bool, Option(help="Open the dashboard in a browser.")] = True,
     results_dir: options.ResultsDir = RESULTS,
 ) -> None:
-    """Serve the leaderboard, comparisons and error galleries, to this machine only."""
+    """Browse the boards, compare runs and see each lost word. It is served to this machine only."""
     with needing_extras("the dashboard"):
         from streamlit.web.cli import main
     if results_dir != RESULTS and not results_dir.is_dir():
@@ -52,6 +52,8 @@ def command(
         load_dataset(folder)
     os.environ["HARNESS_DASHBOARD_FOLDERS"] = os.pathsep.join(map(str, [results_dir, *(dataset or [])]))
     sys.path.insert(0, str(_ROOT))  # Ahead of any `dashboard` of the user's in the current folder.
-    flags = [f"--server.port={port}"] * bool(port) + ["--server.headless=true"] * (not browser)
+    flags = [f"--server.port={port}"] if port else []
+    if not browser:
+        flags.append("--server.headless=true")
     Thread(target=library_of(results_dir).load, daemon=True).start()  # While the browser starts.
-    main(["run", str(_ROOT / "dashboard" / "app.py"), *_STREAMLIT, *flags], standalone_mode=False)
+    main(["run", str(_ROOT / "dashboard" / "server.py"), *_STREAMLIT, *flags], standalone_mode=False)

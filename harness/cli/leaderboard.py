@@ -13,7 +13,7 @@ from harness.analysis.leaderboard.published import bundled_figures
 from harness.analysis.leaderboard.ranking import EXTRAS, Board, build_board
 from harness.analysis.leaderboard.readme import readme_table, with_section
 from harness.analysis.leaderboard.runs import Run, datasets_of, protocols_of
-from harness.cli import options
+from harness.cli import options, reporting
 from harness.errors import InputError, unknown_name
 from harness.records import RESULTS
 from harness.reporting.tables import printable
@@ -37,7 +37,9 @@ def command(
     top: Annotated[int | None, Option(metavar="N", min=1, help="Only the first N of each table.")] = None,
     reference: Annotated[bool, Option(help="Rank the reference runs together with your own.")] = True,
     markdown: _File = None,
-    html: _File = None,
+    html: reporting.HtmlFile = None,
+    pictures: reporting.Pictures = 0,
+    data: reporting.DataFolders = None,
     csv: _File = None,
     latex: _File = None,
     readme: Annotated[
@@ -52,6 +54,7 @@ def command(
         readme.write_text(with_section(readme, "leaderboard", readme_table(reference_runs())), "utf-8")
         print(f"Wrote {readme}")
         return
+    reporting.check(html, pictures, data)
     extras = _extras(include or ())
     if overview and details:
         raise InputError("--details goes with the boards, not with --overview")
@@ -98,10 +101,15 @@ def command(
         _print_boards(boards, top, details)
     for form, path in {"markdown": markdown, "csv": csv, "latex": latex}.items():
         if path:
-            _write(path, render(form))
-    if html:  # The page has room for every protocol.
+            reporting.write(path, render(form))
+    if html:
+        from harness.analysis.reports import leaderboard_report  # Slow to import.
+
+        # The page has room for every protocol.
         every = [board(name, label) for name, labels in choices.items() for label in labels]
-        _write(html, "".join(table.html() for each in every for table in report.tables(each, top)))
+        names = list(choices) if dataset else None
+        methods = build_overview(runs, names, protocol, published, include=extras, search=search)
+        reporting.write(html, leaderboard_report(every, methods, top, pictures, data or ()))
 
 
 def _extras(include: Sequence[str]) -> list[str]:
@@ -140,9 +148,3 @@ def _print_boards(boards: Sequence[Board], top: int | None, details: bool) -> No
         hints.append("`--details` adds each run's settings, command, times and best F.")
     if hints:
         print(f"\n{' '.join(hints)}")
-
-
-def _write(path: Path, content: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(content, "utf-8")
-    print(f"Wrote {path}", file=sys.stderr)

@@ -1,8 +1,9 @@
-"""Boxes drawn on their image, in Okabe and Ito's colours, which colour-blind readers can tell apart."""
+"""Boxes drawn on their image. Here and in the charts, a colour always means one cause of lost credit."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
@@ -11,44 +12,89 @@ from PIL import Image, ImageDraw, ImageFont
 
 from harness import api
 from harness.boxes import Boxes, Floats
-from harness.protocols import Match, Scoring
+from harness.protocols import Match
 from harness.records.store import slug
+from harness.scoring import Cause, Outcomes, Scoring
 
+MATCHED, IGNORED = "matched", "ignored"
 COLOURS = {
-    Match.ONE_TO_ONE: "#56B4E9",
-    Match.ONE_TO_MANY: "#009E73",
-    Match.MANY_TO_ONE: "#CC79A7",
-    Match.MISSED: "#F0E442",
-    Match.FALSE: "#D55E00",
-    Match.IGNORED: "#999999",
+    MATCHED: "#56B4E9",
+    Cause.MISSED.label: "#F0E442",
+    Cause.CUT_SHORT.label: "#E69F00",
+    Cause.TOO_LOOSE.label: "#F2A0D0",
+    Cause.SPLIT.label: "#00C48F",
+    Cause.MERGED.label: "#9B6DFF",
+    Cause.DUPLICATE.label: "#B5E655",
+    Cause.BACKGROUND.label: "#F03B20",
+    Cause.MISREAD.label: "#FF2BD6",
+    IGNORED: "#999999",
 }
+"""By a box's status: see `statuses`."""
 LONGEST_SIDE = 1280
 OVERLAY_SUFFIX = ".overlay.jpg"
-_DASH = 7
+_WIDTH, _DASH = 2, 6
+_CROP_SIZE = 200, 120
+
+
+@dataclass(frozen=True)
+class Outline:
+    points: Floats
+    colour: str
+    dashed: bool = False
+
+
+def statuses(outcomes: Outcomes) -> list[str]:
+    """For each box, the cause of its lost credit, or else `MATCHED` or `IGNORED`."""
+    found = []
+    for kind, cause in zip(outcomes.kinds.tolist(), outcomes.causes.tolist(), strict=True):
+        if cause != Cause.NONE:
+            found.append(Cause(cause).label)
+        else:
+            found.append(IGNORED if kind == Match.IGNORED else MATCHED)
+    return found
+
+
+def outlines_of(outcomes: Outcomes, dashed: bool) -> list[Outline]:
+    pairs = zip(outcomes.boxes.boxes.outlines(), statuses(outcomes), strict=True)
+    return [Outline(points, COLOURS[status], dashed) for points, status in pairs]
 
 
 def draw_boxes(image: api.Image, boxes: Boxes, side: int = LONGEST_SIDE) -> Image.Image:
     """The image, reduced to at most `side` pixels, with plain outlines."""
-    canvas, scale = _canvas(image, side)
-    _outline(canvas, [(outline * scale, COLOURS[Match.ONE_TO_ONE]) for outline in boxes.outlines()])
-    return canvas
+    return draw_outlines(image, [Outline(points, COLOURS[MATCHED]) for points in boxes.outlines()], side)
 
 
 def draw_matches(
     image: api.Image, scoring: Scoring, image_id: str, side: int = LONGEST_SIDE, legend: bool = True
 ) -> Image.Image:
-    """Detections solid and words dashed, each in the colour of its match kind."""
-    canvas, scale = _canvas(image, side)
-    kinds = set()
-    for outcomes, dashed in (scoring.detections, False), (scoring.words, True):
-        own = outcomes.of_image(image_id)
-        pairs = zip(own.boxes.boxes.outlines(), map(Match, own.kinds), strict=True)
-        _outline(canvas, [(outline * scale, COLOURS[kind]) for outline, kind in pairs], dashed)
-        kinds |= set(own.kinds.tolist())
+    """Detections solid and words dashed, each in the colour of its status."""
+    words, detections = scoring.words.of_image(image_id), scoring.detections.of_image(image_id)
+    canvas = draw_outlines(image, outlines_of(detections, False) + outlines_of(words, True), side)
     if not legend:
         return canvas
-    key = {kind.label: colour for kind, colour in COLOURS.items() if kind in kinds}
+    present = {*statuses(words), *statuses(detections)}
+    key = {status: colour for status, colour in COLOURS.items() if status in present}
     return _with_legend(canvas, key | {f"{scoring.label}: detections solid, words dashed": "white"})
+
+
+def draw_outlines(image: api.Image, outlines: Sequence[Outline], side: int) -> Image.Image:
+    canvas = Image.fromarray(image)
+    canvas.thumbnail((side, side))
+    _draw(canvas, outlines, np.zeros(2), max(canvas.size) / max(image.shape[:2]))
+    return canvas
+
+
+def draw_crop(photo: Image.Image, outlines: Sequence[Outline]) -> Image.Image:
+    """The first outline with its surroundings, enlarged or reduced to one size. The others lie under it."""
+    low, high = outlines[0].points.min(axis=0), outlines[0].points.max(axis=0)
+    size = np.array(_CROP_SIZE)
+    room = high - low + max((high - low).min(), 16)
+    scale = float((size / room).min())
+    corner = (low + high - size / scale) / 2
+    extent = [*corner, *(corner + size / scale)]
+    canvas = photo.transform(_CROP_SIZE, Image.Transform.EXTENT, extent, Image.Resampling.BICUBIC)
+    _draw(canvas, outlines[::-1], corner, scale)
+    return canvas
 
 
 def save(overlay: Image.Image, path: Path) -> None:
@@ -65,20 +111,14 @@ def overlay_paths(folder: Path, names: Iterable[str]) -> list[Path]:
     return list(taken.values())
 
 
-def _canvas(image: api.Image, side: int) -> tuple[Image.Image, float]:
-    canvas = Image.fromarray(image)
-    canvas.thumbnail((side, side))
-    return canvas, max(canvas.size) / max(image.shape[:2])
-
-
-def _outline(canvas: Image.Image, outlines: list[tuple[Floats, str]], dashed: bool = False) -> None:
-    draw = ImageDraw.Draw(canvas)
-    width = 2 if dashed else max(3, round(max(canvas.size) / 350))
-    for outline, colour in outlines:
-        ring = np.vstack([outline, outline[:1]]).clip(-max(canvas.size), 2 * max(canvas.size))
+def _draw(canvas: Image.Image, outlines: Sequence[Outline], corner: Floats, scale: float) -> None:
+    draw, reach = ImageDraw.Draw(canvas), max(canvas.size)
+    for outline in outlines:
+        points = (outline.points - corner) * scale
+        ring = np.vstack([points, points[:1]]).clip(-4 * reach, 5 * reach)
         # A dark rim keeps the line visible on any background.
-        for fill, thickness in ("black", width + 2), (colour, width):
-            for line in _dashes(ring) if dashed else [ring]:
+        for fill, thickness in ("black", _WIDTH + 2), (outline.colour, _WIDTH):
+            for line in _dashes(ring) if outline.dashed else [ring]:
                 draw.line(line.ravel().tolist(), fill, thickness, "curve")
 
 

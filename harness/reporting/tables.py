@@ -9,18 +9,6 @@ from html import escape
 from itertools import zip_longest
 from typing import Any
 
-STYLE = """
-.sheet { margin: 0 0 .8rem; overflow-x: auto; }
-.sheet h3 { font-size: 1.05rem; font-weight: 600; margin: 0 0 .4rem; padding: 0; }
-.sheet table { border-collapse: collapse; width: 100%; font-size: .9rem; font-variant-numeric: tabular-nums; }
-.sheet th, .sheet td { padding: .3rem .6rem; text-align: left; border-bottom: 1px solid #8883; }
-.sheet th { font-weight: 600; border-bottom: 2px solid #8886; }
-.sheet .figure { text-align: right; white-space: nowrap; }
-.sheet .figure + :not(.figure) { padding-left: 1.8rem; }
-.sheet tbody tr:hover { background: #8881; }
-.sheet p { font-size: .85rem; opacity: .75; margin: .3rem 0 0; }
-"""
-
 # Markup characters; then emphasis, emoji codes and bare links, which need more than one character.
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|&~$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//|[\w+-]+:)|(?<=www)\.", re.I)
 
@@ -125,20 +113,6 @@ class Table:
         if self.notes:
             blocks.append(" ".join(map(as_markdown, self.notes)))
         return "\n\n".join(blocks)
-
-    def html(self) -> str:
-        """Styled by `STYLE`."""
-
-        def line(tag: str, row: Sequence[str]) -> str:
-            classes = (' class="figure"' if side == "r" else "" for side in self.align)
-            cells = (f"<{tag}{kind}>{as_html(cell)}</{tag}>" for kind, cell in zip(classes, row, strict=True))
-            return f"<tr>{''.join(cells)}</tr>\n"
-
-        body = "".join(line("td", row) for row in self.rows)
-        grid = body and f"<table><thead>{line('th', self.header)}</thead><tbody>{body}</tbody></table>"
-        title = self.title and f"<h3>{as_html(self.title)}</h3>"
-        notes = "".join(f"<p>{as_html(note)}</p>" for note in self.notes)
-        return f'<div class="sheet">{title}{grid}{notes}</div>'
 
     def _flat_header(self) -> list[str]:
         """For the forms in which no cell spans columns: a group's title goes in its first column."""

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from harness.analysis.leaderboard.report import WRITERS
+from harness.reporting.html import markup as html
 from harness.reporting.latex import as_latex
 from harness.reporting.tables import Bold, Italic, Table, as_csv, printable
 
@@ -34,7 +35,7 @@ class Parsed(HTMLParser):
 @example("a\\|b")
 def test_html_and_markdown_show_exactly_the_text(name):
     table = Table("", ["h"], [[name]], "l")
-    for page in table.html(), MarkdownIt("js-default", {"html": True}).render(table.markdown()):
+    for page in html.table(table), MarkdownIt("js-default", {"html": True}).render(table.markdown()):
         parsed = Parsed(page)
         assert parsed.tags <= {"div", "table", "thead", "tbody", "tr", "th", "td"}
         assert parsed.texts == ["h", printable(name)]

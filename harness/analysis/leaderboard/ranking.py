@@ -80,10 +80,6 @@ class Ranking:
         """For each place so far, that of its rank's best run. Extended on demand: each takes a test."""
 
     @property
-    def entries(self) -> list[Standing]:  # TRANSITION
-        return self.standings()
-
-    @property
     def runs(self) -> list[Run]:
         """Those that are listed."""
         return list(self._places)
@@ -124,10 +120,6 @@ class Board:
     unscored: int
     """Runs on this data set that lack this protocol."""
     pinned: Collection[Run] = ()
-
-    @property
-    def entries(self) -> list[Standing]:  # TRANSITION
-        return self.standings()
 
     @property
     def size(self) -> int:

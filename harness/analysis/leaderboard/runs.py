@@ -240,9 +240,3 @@ def by_name(runs: Iterable[Run]) -> dict[str, Run]:
             name += "'"
         named[name] = run
     return named
-
-
-def __getattr__(name: str):  # type: ignore  # noqa  # TRANSITION
-    if name in ("Library", "library_of"):
-        return getattr(__import__("importlib").import_module("harness.analysis.leaderboard.library"), name)
-    raise AttributeError(name)

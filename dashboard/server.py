@@ -1,0 +1,62 @@
+"""The web application: Streamlit's pages, with the routes for scripts and downloads.
+
+A download is a plain link that names its filter, so it needs no session and outlasts a restart.
+"""
+
+from pathlib import Path
+
+import streamlit as st
+from starlette.middleware import Middleware
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.requests import Request
+from starlette.responses import FileResponse, PlainTextResponse, Response
+from starlette.routing import Route
+
+from dashboard import parts, state
+from harness.analysis.leaderboard import report
+from harness.analysis.reports import leaderboard_report
+from harness.errors import InputError
+from harness.reporting.html import document
+
+_FORMS = {"csv": "csv", "md": "markdown", "tex": "latex"}
+
+
+def _script(_: Request) -> Response:
+    own = (parts.ASSETS / "dashboard.js").read_text("utf-8")
+    return Response(document.script() + own, media_type="text/javascript")
+
+
+def _plotly(_: Request) -> Response:
+    # Without an encoding, it would be compressed on each request, which takes longer than sending it.
+    return FileResponse(document.plotly_path(), headers={"Content-Encoding": "identity"})
+
+
+def _download(request: Request) -> Response:
+    suffix, query = request.path_params["suffix"], request.query_params
+    if suffix not in (*_FORMS, "html"):
+        return PlainTextResponse("There is no such format.", 404)
+    include = query.get("include", "").split(",")
+    try:
+        runs, _ = state.library().load()
+        choices = query.get("dataset", ""), query.get("protocol", ""), include, query.get("search", "")
+        board = state.board(runs, *choices, highlight=query.get("highlight", ""))
+        text = leaderboard_report([board]) if suffix == "html" else report.render([board], _FORMS[suffix])
+    except InputError as error:
+        return PlainTextResponse(str(error), 404)
+    headers = {
+        "Content-Disposition": f'attachment; filename="leaderboard.{suffix}"',
+        "Cache-Control": "no-store",
+    }
+    return PlainTextResponse(text, headers=headers)
+
+
+app = st.App(
+    Path(__file__).with_name("app.py"),
+    routes=[
+        Route("/assets/dashboard.js", _script),
+        Route("/assets/plotly.js", _plotly),
+        Route("/download/leaderboard.{suffix}", _download),
+    ],
+    # Streamlit checks the host for its own connection only.
+    middleware=[Middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"])],
+)
