@@ -25,7 +25,8 @@ SCRIPTS = {"icdar13": "icdar2013.py", "deteval": "deteval.py", "iou": "iou.py", 
 TOTALTEXT_SCRIPT = "totaltext.py"
 CLEVAL = "from cleval.main import main; main()"
 SHAPELY_ALONE = (
-    "from harness.geometry import intersections; intersections.MAX_POINTS = 0; "
+    "from harness.geometry import intersections; "
+    "intersections._by_edges = lambda a, b, in_a, in_b: (in_a < 0, []); "
     "import runpy; runpy.run_module('harness', run_name='__main__')"
 )
 TOLERANCE = 1e-9

@@ -10,6 +10,7 @@ import json
 import random
 import sys
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 import cv2
@@ -25,7 +26,7 @@ def traced_outline(rng: np.random.Generator) -> NDArray[np.int_]:
     """Round a ragged mask, as OpenCV traces it: it runs back along itself wherever the mask is thin."""
     mask = np.zeros((40, 130), np.uint8)
     cv2.ellipse(mask, (65, 20), (55, 12), 0, 0, 360, 1, cv2.FILLED)
-    fringe = cv2.dilate(mask, np.ones((5, 5), np.uint8)) & (rng.random(mask.shape) < 0.4)
+    fringe = (cv2.dilate(mask, np.ones((5, 5), np.uint8)) > 0) & (rng.random(mask.shape) < 0.4)
     contours, _ = cv2.findContours(mask | fringe, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     return np.array(max(contours, key=len)).reshape(-1, 2)
 
@@ -40,7 +41,7 @@ def write_outlines(folder: Path) -> None:
     for image in range(IMAGES):
         corners = [np.array([150 * (word % 3), 60 * (word // 3)]) for word in range(WORDS)]
         traced = [traced_outline(rng) for _ in corners]
-        sides = {
+        sides: dict[str, Sequence[NDArray[np.number]]] = {
             "gt": [smooth_outline(14)] * WORDS,
             "traced": traced,
             "smooth": [smooth_outline(len(outline)) for outline in traced],

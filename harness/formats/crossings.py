@@ -1,18 +1,17 @@
 """Untangles self-crossing outlines: wherever two edges cross, the points between them are reversed."""
 
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 
 from harness.boxes import Boxes, Flags, Floats, Indices, offsets, ranges
 from harness.errors import InputError
 from harness.formats.parsed import Place
-from harness.geometry.outlines import self_crossing
+from harness.geometry.outlines import self_crossing, slices_of
 from harness.support import limits
 
 _BATCH_VERTICES = 50_000
-_BATCH_PAIRS = 500_000
+_BATCH_PAIRS = 100_000
 
 
 def untangled(boxes: Boxes, place: Place) -> tuple[Boxes, list[int]]:
@@ -26,23 +25,9 @@ def untangled(boxes: Boxes, place: Place) -> tuple[Boxes, list[int]]:
         rings[crossing] = rings[crossing[:, None], order]
         return replace(boxes, vertices=vertices), crossing.tolist()
     mended = []
-    for first, stop in pairwise(_batch_limits(boxes.starts, _BATCH_VERTICES)):
-        suspects = first + _not_simple(vertices, boxes.starts[first : stop + 1])
-        mended += _untangle(vertices, boxes.starts, suspects, place)
+    for some in slices_of(np.diff(boxes.starts), _BATCH_VERTICES):
+        mended += _untangle(vertices, boxes.starts, np.arange(some.start, some.stop), place)
     return replace(boxes, vertices=vertices), mended
-
-
-def _batch_limits(starts: Indices, size: int) -> list[int]:
-    """Where to cut runs that start here, so that a batch holds about `size` items."""
-    return sorted({0, *starts.searchsorted(np.arange(0, starts[-1], size)).tolist(), len(starts) - 1})
-
-
-def _not_simple(vertices: Floats, starts: Indices) -> Indices:
-    import shapely
-
-    owners = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
-    rings = shapely.linearrings(vertices[starts[0] : starts[-1]], indices=owners)
-    return np.flatnonzero(~shapely.is_simple(rings))
 
 
 def _untangle(vertices: Floats, starts: Indices, outlines: Indices, place: Place) -> list[int]:
@@ -87,9 +72,9 @@ def _crossed_edges(begins: Floats, sizes: Indices) -> tuple[Indices, Indices, In
     partners = (lefts[order].searchsorted(rights[order]) - after).clip(0)
     tops, bottoms = np.minimum(begins[:, 1], ends[:, 1]), np.maximum(begins[:, 1], ends[:, 1])
     pairs = [np.empty((2, 0), dtype=np.intp)]
-    for first, stop in pairwise(_batch_limits(offsets(partners), _BATCH_PAIRS)):
-        a = np.repeat(order[first:stop], partners[first:stop])
-        b = order[ranges(after[first:stop], partners[first:stop])]
+    for some in slices_of(partners, _BATCH_PAIRS):
+        a = np.repeat(order[some], partners[some])
+        b = order[ranges(after[some], partners[some])]
         near = (tops[a] < bottoms[b]) & (tops[b] < bottoms[a])
         a, b = a[near], b[near]
         pairs.append(np.array([a, b])[:, _cross(begins[a], ends[a], begins[b], ends[b])])

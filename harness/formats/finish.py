@@ -34,7 +34,9 @@ def finished(raw: RawBoxes, request: Request, options: ReadOptions, where: str) 
         refuse_fractions(images.boxes, raw.place, request.role)
         _refuse_other_sizes(raw, truth, where)
     else:
-        sources = [truth and truth.sizes, raw.sizes, options.images, truth and truth.images]
+        sources = [raw.sizes, options.images]
+        if truth:
+            sources = [truth.sizes, *sources, truth.images]
         images = in_pixels(images, Scale.parse(options.scale), sources, where)
     if not request.columns:
         refuse_widths_and_heights(images.boxes, raw.place, request.role)

@@ -32,7 +32,7 @@ class LabelFile:
 
     def first_line(self) -> bytes:
         """That isn't blank."""
-        return _FIRST_LINE.findall(self.data[:200_000])[0].rstrip()  # type: ignore[no-any-return]
+        return _FIRST_LINE.findall(self.data[:200_000])[0].rstrip()
 
     def is_json(self) -> bool:
         return self.first_line().startswith((b"{", b"["))

@@ -1,9 +1,11 @@
 """Continuous geometry. Rectangles and quadrilaterals need only NumPy, so shapely is imported late."""
 
+from itertools import pairwise
+
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.boxes import Boxes, Flags, Floats
+from harness.boxes import Boxes, Flags, Floats, Indices, offsets
 
 Geometries = NDArray[np.object_]
 """An array of shapely geometries."""
@@ -12,6 +14,13 @@ Geometries = NDArray[np.object_]
 def ratio(numerator: NDArray[np.number], denominator: NDArray[np.number]) -> Floats:
     """0 where the denominator is 0."""
     return numerator / np.where(denominator == 0, np.inf, denominator)
+
+
+def slices_of(sizes: Indices, total: int) -> list[slice]:
+    """Of consecutive items whose sizes add up to about this total, to bound the memory for each."""
+    starts = offsets(sizes)
+    cuts = sorted({0, *starts.searchsorted(np.arange(0, starts[-1], total)).tolist(), len(sizes)})
+    return [slice(first, stop) for first, stop in pairwise(cuts)]
 
 
 def corners(boxes: Boxes) -> Floats:
@@ -60,16 +69,6 @@ def shapes(boxes: Boxes) -> Geometries:
     invalid = ~shapely.is_valid(polygons)
     polygons[invalid] = shapely.make_valid(polygons[invalid], method="structure", keep_collapsed=False)
     return polygons
-
-
-def is_simple(boxes: Boxes) -> Flags:
-    """Whether each outline is free of crossings. One of over four points may not touch itself either."""
-    if boxes.quadrilateral:
-        return ~self_crossing(boxes)
-    import shapely
-
-    owners = np.repeat(np.arange(len(boxes)), np.diff(boxes.starts))
-    return shapely.is_simple(shapely.linearrings(boxes.vertices, indices=owners))
 
 
 def self_crossing(boxes: Boxes) -> Flags:

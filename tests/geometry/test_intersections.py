@@ -43,3 +43,13 @@ def test_the_angle_is_that_of_the_long_side_from_any_first_corner(width, turn, e
     corners = np.array([0, width, width + 20j, 20j]) * np.exp(1j * np.radians(turn))
     outlines = [np.roll(np.column_stack([corners.real, corners.imag]), shift, axis=0) for shift in range(4)]
     assert text_angles(Boxes.from_polygons(outlines)) == pytest.approx([expected] * 4)
+
+
+def test_outlines_that_touch_or_cross_themselves_intersect_as_shapely_says():
+    """Closed walks on a grid: some only run back along themselves, and some wind twice or both ways."""
+    rng = np.random.default_rng(0)
+    spikes = [
+        [[0, 0], [9, 0], [9, y], [x, y], [9, y], [9, 9], [0, 9]] for x, y in rng.integers(1, 9, (50, 2))
+    ]
+    walks = [rng.integers(0, 4, (count, 2)) * 3 for count in rng.integers(5, 9, 300)]
+    agrees_with_shapely(Boxes.from_polygons([*spikes, *walks]))

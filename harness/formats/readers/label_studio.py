@@ -68,7 +68,8 @@ def _results(task: dict[str, Any], name: str, role: Role) -> Any:
 
 
 def _fields(result: dict[str, Any]) -> dict[str, Any]:
-    fields = {key: result[key] for key in ("original_width", "original_height", "score") if key in result}
+    kept = "original_width", "original_height", "score"
+    fields: dict[str, Any] = {key: result[key] for key in kept if key in result}
     for key, value in result["value"].items():
         if key.endswith("labels"):
             fields |= {"category": value[0]} if value else {}
