@@ -88,7 +88,10 @@ def read_arrays(
         request = replace(request, categories=[ALL])  # An attribute of that name is only for slices.
     if request.columns is None and BOX_FORMATS[box_format]:
         request = replace(request, columns=BOX_FORMATS[box_format])
-    return replace(finished(RawBoxes(whole, place), request, options, role), layout="arrays")
+    # One batch may hold none of a class that is chosen by its number.
+    labels = {*whole.boxes.attributes.get("category", ()), *request.categories}
+    raw = RawBoxes(whole, place, category_names={label: label for label in labels if label.isdigit()})
+    return replace(finished(raw, request, options, role), layout="arrays")
 
 
 def joined(images: Mapping[str, Boxes]) -> BoxesByImage:

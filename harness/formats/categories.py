@@ -28,7 +28,9 @@ def only_text(raw: RawBoxes, chosen: Sequence[str], names: Mapping[str, str], wh
     if not chosen:
         _require_one_kind(sorted(set(candidates.values())), where)
     others = {key for key, name in candidates.items() if not is_chosen(chosen, key, name)}
-    if others and others == candidates.keys() and not any(is_chosen(chosen, *each) for each in names.items()):
+    # Nothing may be left only if the categories are all declared, so that a mistyped one can't score 0.
+    declared = others <= names.keys() and any(is_chosen(chosen, *each) for each in names.items())
+    if others and others == candidates.keys() and not declared:
         raise InputError(f"{where}: {unknown_name('category', chosen[0], {*candidates.values()})}")
 
     def among(keys: set[str]) -> Flags:

@@ -25,7 +25,7 @@ def finished(raw: RawBoxes, request: Request, options: ReadOptions, where: str) 
     """Detections must already have the ground truth's image names, by which sizes are found."""
     truth = request.truth
     _check_counts(raw)
-    category_names = raw.category_names or (truth.category_names if truth else {})
+    category_names = truth.category_names if truth and raw.numbered else raw.category_names
     raw = only_text(raw, request.categories, category_names, where)
     images = raw.boxes
     if request.columns and request.columns.y_first:

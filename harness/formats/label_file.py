@@ -24,8 +24,9 @@ class LabelFile:
         return self.source.describe(self.name)
 
     def text(self) -> str:
-        """Bytes that aren't UTF-8 are replaced, as the competition's scripts do."""
-        return self.data.decode(errors="replace").removeprefix("\ufeff")
+        """With one kind of line ending. Bytes that aren't UTF-8 are replaced, as the scripts do."""
+        text = self.data.decode(errors="replace").removeprefix("\ufeff")
+        return text.replace("\r\n", "\n").replace("\r", "\n")
 
     def is_utf8(self) -> bool:
         return self.data.isascii() or self.text().count("\ufffd") == self.data.count("\ufffd".encode())

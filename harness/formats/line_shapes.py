@@ -127,7 +127,10 @@ def _polygon_widths(lines: Lines, role: Role) -> Indices:
         and are_confidences(lines.column(before_confidence))
     ):
         return before_confidence  # As in 0.9,2024.
-    bare = ~odd & np.array([head[-1] != "," for head in lines.heads], dtype=bool) & ~lines.has_words
+    bare = ~odd & ~lines.has_words
+    # A last comma begins an empty text, unless a spreadsheet has put one on every line.
+    if not all(rest.endswith(",") for rest in lines.rests if rest):
+        bare &= np.array([head[-1] != "," for head in lines.heads], dtype=bool)
     if lines.has_words.any() and 2 * bare.sum() <= len(lines):
         return numbers - odd - 2 * (bare & (numbers >= 10))  # A text such as 4,50 looks like a point.
     return numbers - odd

@@ -15,9 +15,12 @@ from harness.formats.parsed import Request
 _TEXT_PREFIX = "####"
 """Total-Text's and CTW1500's converted labels, and AdelaiDet's results, put this before each text."""
 _NUMBER = re.compile(rf'\s*(?:{NUMBER}|"0?\.\d+"|"1\.0*")\s*')
-_MLT_SCRIPT = re.compile(r"(Latin|Arabic|Chinese|Japanese|Korean|Bangla|Hindi|Symbols|Mixed|None),(.*)")
-_LANGUAGE = re.compile(r"\s*([A-Za-z][\w-]*)\s*[,;\t|](.*)")
-_OPENING_FLAG = re.compile(r"\s*([01])\s*[,;\t| ]\s*(.*)")
+_MLT_SCRIPT = re.compile(
+    r'"?(Latin|Arabic|Chinese|Japanese|Korean|Bangla|Hindi|Symbols|Mixed|None)"?[,;\t](.*)'
+)
+_LANGUAGE = re.compile(r'\s*(?:"(?=[\w-]+"))?([A-Za-z][\w-]*)"?\s*[,;\t|](.*)')
+_OPENING_FLAG = re.compile(r'\s*(?:"(?=[01]"))?([01])(?:\.0)?"?\s*[,;\t| ]\s*(.*)')
+_DECIMAL_COMMA = re.compile(r"\s*0,\d+\s*")
 _CLOSING_FLAG = re.compile(r"(?:.*[,;\t| ])?(0|1|true|false)\s*", re.I)
 _MARK_AS_FIELD = re.compile(r'(?:^|[,;\t| ])"?###"?\s*(?:[,;\t| ]|$)|(?:^|[,;\t|])\s*#+\s*(?:[,;\t|]|$)')
 _PERCENT = 100
@@ -33,7 +36,7 @@ def with_tails(boxes: Boxes, lines: Lines, tails: list[str], request: Request) -
 
 def texts_of(tails: Sequence[str]) -> list[str]:
     if _are_prefixed(tails):
-        return [tail.strip().removeprefix(_TEXT_PREFIX).strip() for tail in tails]
+        return [unquoted(tail).strip().removeprefix(_TEXT_PREFIX).strip() for tail in tails]
     return [unquoted(tail) if '"' in tail else tail for tail in tails]
 
 
@@ -46,10 +49,10 @@ def unquoted(text: str) -> str:
 
 def _are_prefixed(tails: Sequence[str]) -> bool:
     """A don't-care word among them has seven hashes, or only its own three."""
-    stripped = (tail.strip() for tail in tails)
+    stripped = (unquoted(tail).strip() for tail in tails)
     if not all(tail.startswith(_TEXT_PREFIX) or tail == DONT_CARE for tail in stripped):
         return False
-    return any(tail.strip() not in (_TEXT_PREFIX, DONT_CARE) for tail in tails)
+    return any(unquoted(tail).strip() not in (_TEXT_PREFIX, DONT_CARE) for tail in tails)
 
 
 def _as_words(boxes: Boxes, lines: Lines, tails: list[str]) -> Boxes:
@@ -62,7 +65,8 @@ def _as_words(boxes: Boxes, lines: Lines, tails: list[str]) -> Boxes:
         return replace(boxes, texts=texts_of(columns[1]), attributes={"language": columns[0]})
     if columns := _two_columns(_OPENING_FLAG, tails):
         flags, rests = columns
-        if _has_mark(rests) or all(rest.startswith('"') for rest in rests):
+        never_set = len(flags) > 1 and "1" not in flags and not all(map(str.isdigit, rests))
+        if never_set or _has_mark(rests) or all(rest.startswith('"') for rest in rests):
             return _after_flags(boxes, lines, flags, texts_of(rests))
         if len(set(flags)) > 1:
             raise lines.error(flags.index("1"), _unclear_flag(boxes, "ignore,text"))
@@ -138,6 +142,9 @@ def _as_detections(boxes: Boxes, lines: Lines, tails: list[str], request: Reques
     if not any(tail.strip(", \t") for tail in tails):
         return boxes
     fields = [lines.separator(index).split(tail, maxsplit=1) for index, tail in enumerate(tails)]
+    commas = [index for index, parts in enumerate(fields) if _DECIMAL_COMMA.fullmatch(parts[0])]
+    if 2 * len(commas) > len(tails):
+        raise lines.error(commas[0], "has a number with a comma in it; write a confidence as 0.95")
     numeric = np.array([bool(_NUMBER.fullmatch(parts[0])) for parts in fields])
     firsts = [
         parts[0].strip().strip('"') for parts, is_number in zip(fields, numeric, strict=True) if is_number

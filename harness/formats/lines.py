@@ -66,7 +66,7 @@ class Lines:
         def describe_file(index: int) -> str:
             return source.describe(names[index])
 
-        texts = [file.text().replace("\r\n", "\n").replace("\r", "\n").rstrip("\n") for file in files]
+        texts = [file.text().rstrip("\n") for file in files]
         lengths = [text.count("\n") + 1 for text in texts]
         if max(lengths) > 2 * limits.MAX_BOXES_PER_IMAGE:  # Leaves room for a blank line after each box.
             raise too_many_boxes(describe_file(lengths.index(max(lengths))))

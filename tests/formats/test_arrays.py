@@ -66,3 +66,8 @@ def test_ignoring_keeps_the_text_and_attributes_are_carried():
 def test_a_category_is_chosen(entry, columns):
     options = ReadOptions(columns=columns, categories=["1"])
     assert read_arrays({"a": entry}, "detections", options).boxes["a"].bounds.tolist() == [B]
+
+
+def test_a_batch_may_lack_the_chosen_class():
+    batch = {"a": {"boxes": [A], "labels": [0]}}
+    assert not len(read_arrays(batch, "detections", ReadOptions(categories=["1"])).boxes["a"])

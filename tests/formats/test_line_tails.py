@@ -149,3 +149,21 @@ def test_scales(read, scale, right):
 def test_files_that_are_not_utf8_are_reported(write):
     files = {"a.txt": f"{RECT},café".encode("latin-1"), "b.txt": f"{RECT},café \ufffd"}
     assert [name[-5:] for name in read_boxes(write("gt", files), "truth").not_utf8] == ["a.txt"]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [f"{QUAD},0,a", f"{QUAD},0,12"],
+        [f"{QUAD},0,a,", f"{QUAD},0,12,"],
+        [",".join(f'"{field}"' for field in f"{QUAD},0,{text}".split(",")) for text in ("a", "12")],
+        [",".join(f'"{field}"' for field in f"{QUAD},####{text}".split(",")) for text in ("a", "12")],
+    ],
+)
+def test_a_column_before_the_text_as_spreadsheets_save_it(read, lines):
+    assert read(lines).texts == ["a", "12"]
+
+
+def test_a_confidence_with_a_decimal_comma_is_not_taken_for_text(read):
+    with pytest.raises(InputError, match="a number with a comma"):
+        read(["0;0;99;19;0,95"], "detections")

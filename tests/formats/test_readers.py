@@ -366,3 +366,19 @@ def test_a_tagset_rotation_must_be_explained(words):
 def test_what_cannot_be_read_rightly_is_refused(file, name, content, message):
     with pytest.raises(InputError, match=message):
         read_boxes(file(name, content), "detections")
+
+
+def test_a_choice_that_would_drop_every_detection_is_refused(file):
+    options = ReadOptions(categories=["word"])
+    truth = read_boxes(
+        file("gt.json", coco({"category_id": 1}, categories=["sign", "word"])), "truth", options
+    )
+    unknown_number = [{"image_id": 1, "bbox": [0, 0, 9, 9], "category_id": 7}]
+    for results in file("a.txt", "0 0.2 0.15 0.2 0.1"), file("det.json", unknown_number):
+        with pytest.raises(InputError, match="unknown category 'word'"):
+            read_detections(results, truth, options)
+
+
+def test_a_result_with_an_empty_mask_and_a_file_name_keeps_its_box(words):
+    result = {"file_name": "a.jpg", "segmentation": {"size": [9, 9], "counts": [81]}}
+    assert words("a.json", coco(result)).bounds.tolist() == [EDGES]

@@ -18,6 +18,7 @@ from harness.formats.shapes import bezier, rectangle
 AddAnnotation = Callable[[dict[str, Any], Collector], bool]
 """Gives False if it left the annotation out."""
 _TAKEN = object()
+_SHAPE_KEYS = {"bbox", "segmentation", "polys", "bezier_pts"}
 _ABCNET_ALPHABET = "".join(map(chr, range(32, 127))) + "□"
 """ABCNet's labels number these characters; the last is any other, and the next number pads."""
 
@@ -50,7 +51,8 @@ class Document:
 
         def take(item: dict[str, Any]) -> object:
             nonlocal count
-            if "image_id" not in item or "file_name" in item:
+            is_image = "file_name" in item and not item.keys() & _SHAPE_KEYS
+            if "image_id" not in item or is_image:
                 return item
             count += 1
             found.at("annotation", count)
@@ -70,7 +72,8 @@ class Document:
             self._add_images([{"id": key} for key in dict.fromkeys(image_ids)], found)
         else:
             self.category_names = {
-                _key(each["id"]): str(each["name"]) for each in document.get("categories") or ()
+                _key(each["id"]): str(each.get("name", each["id"]))
+                for each in document.get("categories") or ()
             }
             self._add_images(_listed(document[self.images_key]), found)
         for index, key in enumerate(image_ids):
@@ -98,11 +101,6 @@ def add_annotation(item: dict[str, Any], found: Collector) -> bool:
     if isinstance(shape, dict) and "occluded" in custom:
         item = {**item, "iscrowd": 0}  # CVAT sets it on every mask.
     word = values.word(item, None if category is None else _key(category))
-    if isinstance(shape, dict):
-        height, width = shape["size"]
-        # COCO's runs go column by column.
-        outline = mask_outline(coco_run_lengths(shape["counts"]), height, width)[:, ::-1]
-        return found.add_polygon(list(outline.ravel()), **word)
     if points := _polygon(shape) or _polygon(item.get("polys")):
         return found.add_polygon(points, **word)
     if item.get("bezier_pts"):
@@ -115,14 +113,20 @@ def add_annotation(item: dict[str, Any], found: Collector) -> bool:
 
 
 def _polygon(shape: Any) -> list[float]:
-    """From points, or from a list of parts. Empty if there are none."""
+    """From points, a list of parts or a mask. Empty if there is nothing in it."""
     if not shape or shape == [[]]:
         return []
+    if isinstance(shape, dict):
+        height, width = shape["size"]
+        runs = coco_run_lengths(shape["counts"])
+        # They go column by column, so the mask is read on its side.
+        return list(mask_outline(runs, height, width)[:, ::-1].ravel()) if any(runs[1::2]) else []
     if not isinstance(shape[0], list) or len(shape[0]) == 2:
         return values.coordinates(shape)
     if len(shape) == 1:
         return values.coordinates(shape[0])
-    return list(outline_of_parts([values.polygon(part) for part in shape]).ravel())
+    parts = [part for part in map(values.coordinates, shape) if len(part) >= 6]
+    return list(outline_of_parts(parts).ravel()) if parts else []
 
 
 def _bounding_box(box: Any, request: Request) -> Sequence[float]:

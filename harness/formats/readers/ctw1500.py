@@ -12,12 +12,11 @@ from harness.formats.parsed import RawBoxes, Request
 from harness.formats.shapes import boxes_of
 
 _NUMBERS = 32
-_LINE = re.compile(rb"(?:-?[0-9.]++[,;\s]++){31}-?[0-9.]++(?![,;\s]+-?[0-9.]+[,;\s]+-?[0-9])")
 
 
 def recognises(file: LabelFile) -> bool:
     """A polygon of 16 points has as many numbers, but its last 14 don't span a box of that size from 0."""
-    if not _LINE.match(file.first_line()):
+    if len(re.findall(rb"\d+", file.first_line())) < _NUMBERS:
         return False
     lines = Lines.split([file])
     if lines.numbers.min() < _NUMBERS:

@@ -18,7 +18,8 @@ def read(files: Sequence[LabelFile], request: Request) -> RawBoxes:
 
 def _read_file(file: LabelFile, found: Collector) -> None:
     for document in file.json_values():
-        for image in document.get("annotations", [document]):
+        images = document if isinstance(document, list) else document.get("annotations", [document])
+        for image in images:
             found.image(str(image["image_id"]), image.get("image_width"), image.get("image_height"))
             for paragraph in image["paragraphs"]:
                 for line in paragraph["lines"]:

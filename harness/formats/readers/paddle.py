@@ -24,7 +24,7 @@ def read(files: Sequence[LabelFile], request: Request) -> RawBoxes:
 
 
 def _read_file(file: LabelFile, found: Collector) -> None:
-    for number, line in enumerate(re.split(r"\r\n?|\n", file.text()), 1):
+    for number, line in enumerate(file.text().split("\n"), 1):
         if not line.strip():
             continue
         found.at("line", number)

@@ -32,7 +32,7 @@ def _read_file(file: LabelFile, found: Collector) -> None:
             if "conf" not in header:
                 raise ValueError("expected Tesseract's header, with tabs between its names")
             continue
-        row = dict(zip(header, line.rstrip("\r").split("\t"), strict=False))
+        row = dict(zip(header, line.split("\t"), strict=False))
         level, page, left, top, width, height = values.numbers(
             row, "level", "page_num", "left", "top", "width", "height"
         )
