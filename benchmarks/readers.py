@@ -28,7 +28,7 @@ def traced_outline(rng: np.random.Generator) -> NDArray[np.int_]:
     cv2.ellipse(mask, (65, 20), (55, 12), 0, 0, 360, 1, cv2.FILLED)
     fringe = (cv2.dilate(mask, np.ones((5, 5), np.uint8)) > 0) & (rng.random(mask.shape) < 0.4)
     contours, _ = cv2.findContours(mask | fringe, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    return np.array(max(contours, key=len)).reshape(-1, 2)
+    return np.array(max(contours, key=len), dtype=np.int_).reshape(-1, 2)
 
 
 def smooth_outline(points: int) -> NDArray[np.float64]:
