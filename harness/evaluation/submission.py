@@ -97,12 +97,6 @@ class Submission:
             )
         return known
 
-    def notes(self) -> list[str]:  # TRANSITION
-        return []
-
-    def heading(self) -> str:  # TRANSITION
-        return ""
-
     def score(
         self,
         protocols: Sequence[str] = (),
@@ -133,9 +127,3 @@ class Caveats:
     limited: bool = False
     partly_labelled: bool = False
     contamination: Sequence[str] = ()
-
-
-def record_at(path: Path) -> RunRecord | None:  # TRANSITION
-    from harness import records
-
-    return records.load(path) if records.is_record(path) else None

@@ -67,10 +67,6 @@ def resolve_thresholds(
     return settings
 
 
-def protocol_label(name: str, thresholds: Thresholds) -> str:  # TRANSITION
-    return PROTOCOLS[name].label(thresholds)
-
-
 def __getattr__(name: str):  # type: ignore  # noqa  # TRANSITION
     if name in ("Cause", "Outcomes", "Scoring", "align", "score"):
         return getattr(__import__("importlib").import_module("harness.scoring"), name)

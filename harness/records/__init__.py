@@ -42,4 +42,3 @@ __all__ = [
     "reference_folder",
     "save",
 ]
-StoredDetections = StoredBoxes  # TRANSITION

@@ -141,8 +141,12 @@ class RunRecord(Part):
         """Of the times of the images that did not fail: 50 gives the median."""
         if self.seconds is None:
             return None
-        done = self.seconds[[image_id not in self.failures for image_id in self.ids]]
-        return float(np.percentile(done, percentile)) if len(done) else None
+        done = self.seconds
+        if self.failures:
+            done = done[[image_id not in self.failures for image_id in self.ids]]
+        # As `np.percentile`, in a tenth of its time: a board asks this of every record.
+        position = percentile / 100 * (len(done) - 1)
+        return float(np.interp(position, np.arange(len(done)), np.sort(done))) if len(done) else None
 
     @model_validator(mode="after")
     def _columns_agree(self) -> Self:
