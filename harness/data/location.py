@@ -39,7 +39,11 @@ class PublicCopy:
         raise self.missing([*parts, *absent], cause)
 
     def missing(self, parts: Sequence[str], cause: str) -> InputError:
-        return missing(self.card, parts, cause)
+        error = missing(self.card, parts, cause)
+        archives = [_archive_of(self.card, part) for part in parts]
+        if not self.may_download and all(archive and archive.url for archive in archives):
+            return InputError(f"{error} Or run `python -m harness data download {self.card.name}`.")
+        return error
 
 
 def is_installed(name: str, split: str | None = None) -> bool:

@@ -115,7 +115,7 @@ def test_offline_and_looking_ask_no_server(serve, archive, cli, monkeypatch):
     server = serve(archive, whole(archive))
     assert [cli("data", "list").status, cli("data", "verify", "toy").status] == [0, 2]
     assert recognise({"a": "0"}) is None
-    with pytest.raises(InputError, match=r"Put toy\.zip"):
+    with pytest.raises(InputError, match=r"Put toy\.zip.* data download toy`"):
         load_dataset("toy", download=False)
     monkeypatch.setenv("HARNESS_OFFLINE", "1")
     assert "HARNESS_OFFLINE" in cli("data", "download", "toy").err
