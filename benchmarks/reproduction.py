@@ -110,7 +110,11 @@ def every_ablation(runs: Sequence[Run]) -> list[Table]:
         ablation_table(found, f"{detector} on {name}, under {protocol}")
         for detector, protocol in PROTOCOLS.items()
         for dataset, name in PHOTOS.items()
-        if (found := ablations(runs, dataset, protocol, detector))
+        if (
+            found := ablations(
+                [run for run in runs if run.record.detector.name == detector], dataset, protocol
+            )
+        )
     ]
 
 

@@ -73,12 +73,16 @@ class Metrics:
         return replace(self, members=(metric,), headline=metric)
 
 
+def _share(credit: Floats, possible: Floats) -> Floats:
+    return np.minimum(np.maximum(ratio(credit, possible), 0), 1)  # Several times quicker than `clip`.
+
+
 def _precision(totals: Floats) -> Floats:
-    return np.clip(ratio(totals[..., 2], totals[..., 3]), 0, 1)
+    return _share(totals[..., 2], totals[..., 3])
 
 
 def _recall(totals: Floats) -> Floats:
-    return np.clip(ratio(totals[..., 0], totals[..., 1]), 0, 1)
+    return _share(totals[..., 0], totals[..., 1])
 
 
 def _hmean(totals: Floats) -> Floats:
@@ -203,16 +207,12 @@ def paired_test(
     counts = np.stack([first, second], axis=1).astype(np.float64)
     declared = _declared(metrics, counts[:, 0])
 
-    def differences(totals: Floats) -> dict[str, Floats]:
-        return {name: both[:, 1] - both[:, 0] for name, both in declared.of_totals(totals).items()}
-
     def test(units: Floats) -> dict[str, Difference]:
-        totals = units.sum(axis=0, keepdims=True)
-        resampled = differences(_totals(_resamples(len(units), seed), units))
-        swapped = differences(totals + _totals(_swaps(len(units), seed), units[:, ::-1] - units))
+        resampled = _differences(declared, _totals(_resamples(len(units), seed), units))
+        p_values = _swap_test(declared, units, seed)
         return {
-            name: Difference(float(value), *_central(resampled[name]), _p_value(value, swapped[name]))
-            for name, (value,) in differences(totals).items()
+            name: Difference(float(value), *_central(resampled[name]), p_values[name])
+            for name, (value,) in _differences(declared, units.sum(axis=0, keepdims=True)).items()
         }
 
     return _either_way_round(test, counts, seed)
@@ -224,16 +224,21 @@ def differ(first: Floats, second: Floats, metrics: Metrics) -> bool:
     Boards ask this thousands of times, mostly of runs that are plainly tied. When no image dominates, the
     swapped differences are close to normal, and those runs need no resampling.
     """
-    score = metrics.headline.of_totals
-    half_changes = (second - first) / 2
-    middle = first.sum(axis=0) + half_changes.sum(axis=0)
-    variances = np.square(score(middle + half_changes) - score(middle - half_changes))
-    before, after = score(np.stack([first.sum(axis=0), second.sum(axis=0)]))
-    variance = variances.sum()
-    if variances.max() <= _DOMINANT * variance and abs(after - before) <= _PLAINLY_TIED * np.sqrt(variance):
+    # From midway between the runs, a step to either side: by each image alone, and last by all together.
+    steps = (second - first) / 2
+    steps = np.concatenate([steps, steps.sum(axis=0, keepdims=True)])
+    middle = first.sum(axis=0) + steps[-1]
+    before, after = metrics.headline.of_totals(np.stack([middle - steps, middle + steps]))
+    squares = np.square(after - before)
+    variance = squares[:-1].sum()
+    if squares[:-1].max() <= _DOMINANT * variance and squares[-1] <= _PLAINLY_TIED**2 * variance:
         return False
     name = metrics.headline.name
-    return paired_test(first, second, metrics=metrics.only(name))[name].significant
+    headline, counts = metrics.only(name), np.stack([first, second], axis=1).astype(np.float64)
+    ordered = min(_in_order(counts), _in_order(counts[:, ::-1]), key=lambda each: each.tobytes())
+    if _swap_test(headline, _units(ordered, 0), 0)[name] >= ALPHA:
+        return False
+    return paired_test(first, second, metrics=headline)[name].significant
 
 
 def paired_test_over_seeds(
@@ -272,6 +277,18 @@ def _declared(metrics: Metrics | None, rows: Floats) -> Metrics:
     raise InputError(f"expected a row of credits or a confusion matrix per image, not the shape {rows.shape}")
 
 
+def _differences(metrics: Metrics, totals: Floats) -> dict[str, Floats]:
+    """From a stack of both runs' totals."""
+    return {name: both[:, 1] - both[:, 0] for name, both in metrics.of_totals(totals).items()}
+
+
+def _swap_test(metrics: Metrics, units: Floats, seed: int) -> dict[str, float]:
+    totals = units.sum(axis=0, keepdims=True)
+    moved = _totals(_swaps(len(units), seed), units[:, 1] - units[:, 0])
+    swapped = _differences(metrics, totals + np.stack([moved, -moved], axis=1))
+    return {name: _p_value(value, swapped[name]) for name, (value,) in _differences(metrics, totals).items()}
+
+
 def _either_way_round(
     test: Callable[[Floats], dict[str, Difference]], counts: Floats, seed: int
 ) -> dict[str, Difference]:
@@ -302,7 +319,7 @@ def _units(ordered: Floats, seed: int) -> Floats:
 def _totals(weights: NDArray[np.uint8], units: Floats) -> Floats:
     """A part at a time, because all the weights as floats would outweigh the rest of a run."""
     flat = units.reshape(len(units), -1)
-    sums = np.vstack([part.astype(np.float64) @ flat for part in np.split(weights, 20)])
+    sums = np.vstack([part.astype(np.float64) @ flat for part in np.split(weights, 8)])
     return sums.reshape(-1, *units.shape[1:])
 
 

@@ -1,6 +1,7 @@
 import json
 import sys
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +9,7 @@ from typer import Option
 
 from harness.analysis.leaderboard import report
 from harness.analysis.leaderboard.library import Library, reference_runs
-from harness.analysis.leaderboard.overview import build_overview
+from harness.analysis.leaderboard.overview import Overview, build_overview
 from harness.analysis.leaderboard.published import bundled_figures
 from harness.analysis.leaderboard.ranking import EXTRAS, Board, build_board
 from harness.analysis.leaderboard.readme import readme_table, with_section
@@ -77,19 +78,18 @@ def command(
     def board(name: str, label: str) -> Board:
         return build_board(runs, name, label, extras, search, published)
 
-    if overview:
+    @cache
+    def methods() -> Overview:
         names = list(choices) if dataset else None
-        methods = build_overview(runs, names, protocol, published, include=extras, search=search)
-        if not methods.boards:
-            raise InputError("no ranked detection run matches")
-        boards, tables = methods.boards, [methods.table(top)]
-    else:
-        boards = [board(name, labels[0]) for name, labels in choices.items()]
-        tables = []
+        return build_overview(runs, names, protocol, published, include=extras, search=search)
+
+    boards = methods().boards if overview else [board(name, labels[0]) for name, labels in choices.items()]
+    if not boards:
+        raise InputError("no ranked detection run matches")
 
     def render(form: str) -> str:
-        if tables and form != "csv":
-            return report.WRITERS[form](tables[0]) + "\n"
+        if overview and form != "csv":
+            return report.WRITERS[form](methods().table(top)) + "\n"
         return report.render(boards, form, top, details)
 
     if as_json:
@@ -107,9 +107,7 @@ def command(
 
         # The page has room for every protocol.
         every = [board(name, label) for name, labels in choices.items() for label in labels]
-        names = list(choices) if dataset else None
-        methods = build_overview(runs, names, protocol, published, include=extras, search=search)
-        reporting.write(html, leaderboard_report(every, methods, top, pictures, data or ()))
+        reporting.write(html, leaderboard_report(every, methods(), top, pictures, data or ()))
 
 
 def _extras(include: Sequence[str]) -> list[str]:

@@ -9,14 +9,40 @@ import secrets
 from collections.abc import Iterable
 from pathlib import Path
 
-from pydantic import ValidationError
+import numpy as np
+from pydantic import ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 
+from harness.boxes import Boxes
 from harness.errors import InputError, unknown_name
+from harness.records.fields import Counts, Part
 from harness.records.model import VERSION, RunRecord
 from harness.support import limits
 from harness.support.paths import bundled
 
 RESULTS = Path("results")
+
+
+class _BoxesInFile(Part):
+    """Stands in for `StoredBoxes`."""
+
+    model_config = ConfigDict(extra="ignore")
+    per_image: Counts
+    path: str = Field("", validate_default=True)
+
+    @field_validator("path")
+    @classmethod
+    def _own_file(cls, _: str, validation: ValidationInfo) -> str:
+        return str(validation.context)
+
+    def boxes(self) -> Boxes:
+        found = load(self.path).found
+        if found is None or not np.array_equal(found.per_image, self.per_image):
+            raise InputError(f"{self.path} has changed since it was opened")
+        return found.boxes()
+
+
+class _LazyRecord(RunRecord):
+    found: _BoxesInFile | None = None  # type: ignore[assignment]
 
 
 def reference_folder() -> Path:
@@ -53,16 +79,17 @@ def is_record(path: Path) -> bool:
     return b'"truth_digests"' in path.read_bytes()
 
 
-def load(path: Path | str) -> RunRecord:
+def load(path: Path | str, lazy: bool = False) -> RunRecord:
+    """A `lazy` record goes back to its file for the detections, which most of a record's numbers are."""
     try:
-        return parse(Path(path).read_bytes(), str(path))
+        return parse(Path(path).read_bytes(), str(path), _LazyRecord if lazy else RunRecord)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
 
 
-def parse(content: bytes, name: str) -> RunRecord:
+def parse(content: bytes, name: str, model: type[RunRecord] = RunRecord) -> RunRecord:
     try:
-        return RunRecord.model_validate_json(content.removeprefix(b"\xef\xbb\xbf"))
+        return model.model_validate_json(content.removeprefix(b"\xef\xbb\xbf"), context=name)
     except ValidationError as error:
         problems = error.errors(include_url=False)
         for problem in problems:
@@ -79,7 +106,7 @@ def parse(content: bytes, name: str) -> RunRecord:
 def record_paths(folders: Iterable[Path]) -> list[Path]:
     """The JSON files directly in these folders, each once."""
     unique = {folder.resolve(): folder for folder in folders}.values()
-    return [path for folder in unique for path in sorted(folder.glob("[!.]*.json"))]
+    return [path for folder in unique for path in sorted(folder.glob("[!.]*.json"), key=str)]
 
 
 def load_all(folders: Iterable[Path]) -> tuple[dict[Path, RunRecord], list[str]]:

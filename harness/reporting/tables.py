@@ -97,7 +97,7 @@ class Table:
         lines = [self.title]
         if self.rows:
             rows = [list(map(_text_cell, row)) for row in self._rows_with_headings()]
-            lines += aligned([self._flat_header(), *rows], self.align).split("\n")
+            lines += self._text_grid(rows)
         lines += self.notes
         if any(isinstance(cell, Bold | Italic) for row in self.rows for cell in row):
             lines.append("Here * stands for bold and ~ for italics.")
@@ -114,8 +114,19 @@ class Table:
             blocks.append(" ".join(map(as_markdown, self.notes)))
         return "\n\n".join(blocks)
 
+    def _text_grid(self, rows: Sequence[Sequence[str]]) -> list[str]:
+        if not self.groups:
+            return aligned([self.header, *rows], self.align).split("\n")
+        blocks, align, start = [], "", 0
+        for title, span in self.groups:
+            part = [row[start : start + span] for row in (self.header, *rows)]
+            blocks.append([title, *aligned(part, self.align[start : start + span]).split("\n")])
+            align += self.align[start]
+            start += span
+        return aligned(list(zip(*blocks, strict=True)), align).split("\n")
+
     def _flat_header(self) -> list[str]:
-        """For the forms in which no cell spans columns: a group's title goes in its first column."""
+        """No cell spans columns in Markdown, so a group's title goes in its first column."""
         header, column = list(self.header), 0
         for title, span in self.groups:
             if title:

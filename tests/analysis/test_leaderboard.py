@@ -11,6 +11,7 @@ from harness.analysis.leaderboard.published import bundled_figures
 from harness.analysis.leaderboard.ranking import build_board
 from harness.analysis.leaderboard.runs import by_name
 from harness.boxes import Boxes
+from harness.errors import InputError
 from harness.records import Environment
 
 
@@ -241,7 +242,8 @@ def test_an_ablation_is_paired_over_seeds_beside_the_papers_difference(shelf):
         None,
     )
     assert changed.description == "context_crf:paper with crf=false"
-    assert "context" in scheme.description
+    assert "without context" in scheme.description
+    assert len(ablations(shelf.runs(), "icdar13:test", "icdar13", "Without Context")) == 1
     assert (scheme.change, len(scheme.variants), scheme.verdict) == ("scheme=1", 3, "worse")
     assert scheme.difference.value == pytest.approx(scheme.scores[1] - 1)
     assert scheme.published == pytest.approx(0.7772 - 0.7966)
@@ -289,3 +291,12 @@ def test_a_library_reads_only_what_has_changed(shelf):
     path.write_text("{}")
     runs, damaged = library.load()
     assert ([run.label for run in runs], len(damaged)) == (["new"], 1)
+
+
+def test_a_library_run_reads_its_detections_when_asked(shelf):
+    path = Path(shelf.add("net"))
+    (run,) = shelf.runs()
+    assert run.record.detections().boxes.bounds.tolist() == shelf.truth.boxes.bounds.tolist()
+    Path(shelf.add("other", shelf.ids[:1])).replace(path)
+    with pytest.raises(InputError, match="has changed"):
+        run.record.detections()

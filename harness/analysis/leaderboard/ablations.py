@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 
 import numpy as np
@@ -49,14 +50,9 @@ class Ablation:
     @property
     def description(self) -> str:
         """The variant in words, if its detector is installed here."""
-        detector = self.variants[0].record.detector
-        if self.variant != _plain_label(self.variants[0]) and self.base == _plain_label(self.variants[0]):
-            return f"{self.base} with {self.change}"
-        if detector.variant and detector.name in detector_names():
-            with suppress(InputError):
-                variant = resolve_detector(detector.name).kind.variants.get(detector.variant)
-                return variant.description if variant else ""
-        return ""
+        if self.base == _plain_label(self.variants[0]):
+            return f"{self.base} with {self.change or 'a minimum confidence'}"
+        return _description(self.variants[0])
 
     @property
     def marks(self) -> list[str]:
@@ -72,12 +68,16 @@ class Ablation:
 def ablations(
     runs: Sequence[Run], dataset: str, protocol: str, search: str = "", top: int | None = None
 ) -> list[Ablation]:
-    """A run with changed settings is set against its plain variant, and a variant against its base."""
+    """A run with changed settings is set against its plain variant, and a variant against its base.
+
+    `search` is text that the variant's name or description must hold.
+    """
     images, methods = _methods(runs, dataset, protocol)
-    pairs = []
+    search, pairs = search.strip().casefold(), []
     for (method, reference), variants in sorted(methods.items()):
-        base = _base_label(next(iter(variants.values())))
-        if base and search.strip().casefold() in method.casefold():
+        first = next(iter(variants.values()))
+        base = _base_label(first)
+        if base and search in f"{method} {_description(first)}".casefold():
             bases = methods.get((base, reference)) or methods.get((base, not reference), {})
             pairs.append((bases, variants))
     found = (_contrast(bases, variants, protocol, images) for bases, variants in pairs)
@@ -116,6 +116,20 @@ def ablation_table(found: Sequence[Ablation], title: str = "") -> Table:
     header = ["Variant", "Description", "Base", "Change", *figures, "Verdict"]
     keys = [each.variants[0].id for each in found]
     return Table(title, header, rows, "llllrrrrrrl", notes + run.data_notes, keys).without_empty_columns()
+
+
+def _description(run: Run) -> str:
+    detector = run.record.detector
+    return _variant_descriptions(detector.name).get(detector.variant, "") if detector.variant else ""
+
+
+@cache
+def _variant_descriptions(detector: str) -> dict[str, str]:
+    """Only of installed detectors: a name from a record must not cause any other import."""
+    if detector in detector_names():
+        with suppress(InputError):
+            return {name: each.description for name, each in resolve_detector(detector).kind.variants.items()}
+    return {}
 
 
 def _name(run: Run) -> str:

@@ -65,7 +65,7 @@ def reference_runs() -> list[Run]:
 
 def _read(path: Path, reference: bool) -> Run | str:
     try:
-        return Run.of(records.load(path), path, reference)
+        return Run.of(records.load(path, lazy=True), path, reference)
     except InputError as error:
         return str(error)
 
