@@ -343,6 +343,3 @@ def _central(draws: Floats) -> Interval:
 
 def _p_value(observed: float, by_chance: Floats) -> float:
     return (1 + int(np.count_nonzero(np.abs(by_chance) >= abs(observed) - _TIE))) / (1 + len(by_chance))
-
-
-detection_scores, classification_scores = DETECTION.of_totals, CLASSIFICATION.of_totals  # TRANSITION

@@ -71,7 +71,7 @@ class Contrast:
             Move(
                 self.first.ids[n], float(effects[n]), metrics.row_text(before[n]), metrics.row_text(after[n])
             )
-            for n in np.flatnonzero(changed)
+            for n in np.flatnonzero(changed).tolist()
         ]
         return sorted(moves, key=lambda move: (-round(abs(move.effect), 12), move.image))
 

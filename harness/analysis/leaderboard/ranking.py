@@ -99,8 +99,8 @@ class Ranking:
     def _leader(self, place: int) -> int:
         while len(self._leaders) <= place:
             leader, next_place = self._leaders[-1], len(self._leaders)
-            rows = [self._runs[each].rows_on(self._protocol, self.images) for each in (leader, next_place)]
-            self._leaders.append(next_place if statistics.differ(*rows, metrics=self._metrics) else leader)
+            best, other = (self._runs[n].rows_on(self._protocol, self.images) for n in (leader, next_place))
+            self._leaders.append(next_place if statistics.differ(best, other, self._metrics) else leader)
         return self._leaders[place]
 
 
