@@ -1,11 +1,13 @@
 """Result files, scored for a gate."""
 
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
 from pydantic import Field, model_validator
 
+from harness.errors import InputWarning
 from harness.evaluation import evaluate
 from harness.records import RunRecord
 from harness.support.toml_files import StrictTable
@@ -36,18 +38,21 @@ class ReadingOptions(StrictTable):
         return self.dataset or self.gt or ""
 
 
-def score_files(detections: Path, options: ReadingOptions, protocols: Sequence[str]) -> RunRecord:
-    """A record that is not saved. An image without a result file counts as missed."""
-    result = evaluate(
-        options.dataset or Path(options.truth),
-        detections,
-        protocols or None,
-        thresholds=options.thresholds,
-        min_confidence=options.min_confidence,
-        split=options.split,
-        is_dataset=options.dataset is not None,
-        det_format=options.det_format,
-        det_columns=options.det_columns,
-        det_scale=options.det_scale,
-    )
-    return result.record(str(detections))
+def score_files(
+    detections: Path, options: ReadingOptions, protocols: Sequence[str]
+) -> tuple[RunRecord, list[str]]:
+    """A record that is not saved, and what a report must say of the files."""
+    with warnings.catch_warnings(action="ignore", category=InputWarning):
+        result = evaluate(
+            options.dataset or Path(options.truth),
+            detections,
+            protocols or None,
+            thresholds=options.thresholds,
+            min_confidence=options.min_confidence,
+            split=options.split,
+            is_dataset=options.dataset is not None,
+            det_format=options.det_format,
+            det_columns=options.det_columns,
+            det_scale=options.det_scale,
+        )
+    return result.record(str(detections)), [f"Warning on {detections}: {each}." for each in result.warnings]

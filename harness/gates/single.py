@@ -38,15 +38,20 @@ def check_files(
     """The baseline is a record, or other result files that are read in the same way."""
     _must_be_able_to_fail(limits, baseline)
     options = from_options(reading, ReadingOptions)
-    before = None
+    before: Run | None = None
+    baseline_warnings: list[str] = []
     if baseline and Path(baseline).exists() and not records.is_record(Path(baseline)):
-        before = Run.of(score_files(Path(baseline), options, limits.protocols))
+        record, baseline_warnings = score_files(Path(baseline), options, limits.protocols)
+        before = Run.of(record)
     elif baseline:
         before = Run.named(baseline, results)
     protocols = limits.protocols
     if before and not protocols:
         protocols = [before.protocol_name(before.protocol())]
-    return check(Run.of(score_files(detections, options, protocols)), limits, before)
+    record, warnings = score_files(detections, options, protocols)
+    result = check(Run.of(record), limits, before)
+    result.facts += warnings + baseline_warnings
+    return result
 
 
 def _must_be_able_to_fail(limits: Limits, baseline: str | None) -> None:

@@ -87,21 +87,22 @@ class Gate:
                     self.name, [f"The data lacks some of the gate's images: {', '.join(absent)}."]
                 )
         baseline = Run.of(records.load(path), path) if path and not update else None
-        record = self._record(workers)
+        record, warnings = self._record(workers)
         current = Run.of(record)
         # Against itself, a new baseline shows any fault that would make it useless.
         result = check(current, self._limits(), current if path and update else baseline)
         if path and update and not result.problems:
             records.save(record, self.folder).replace(path)
             result.facts.insert(0, f"Wrote the baseline {path}.")
+        result.facts += warnings
         result.name, result.seconds = self.name, time.perf_counter() - started
         return result
 
-    def _record(self, workers: int | None) -> RunRecord:
+    def _record(self, workers: int | None) -> tuple[RunRecord, list[str]]:
         table = self.table
         if table.detections:
             return score_files(Path(self.subject), table, table.protocols)
-        return run(
+        result = run(
             self.subject,
             table.truth,
             split=table.split,
@@ -112,7 +113,8 @@ class Gate:
             min_confidence=table.min_confidence,
             workers=workers,
             results_dir=None,
-        ).record
+        )
+        return result.record, []
 
     def _limits(self) -> Limits:
         """Listing images says that they are enough, and giving thresholds that they are meant."""

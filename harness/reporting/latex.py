@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from harness.reporting.tables import Bold, Italic, Table, printable
+from harness.reporting.tables import ABSENT, Bold, Italic, Table, printable
 
 _ESCAPES = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
@@ -24,10 +24,12 @@ _ESCAPES = str.maketrans(
         "|": r"\textbar{}",
     }
 )
+_LIGATURE = re.compile(r"(?<=-)(?=-)|(?<=')(?=')|(?<=[`!?])(?=`)")
+"""Between the characters that TeX would join into another, as in a command's `--option`."""
 _GAP = 0.4
 """The least space between two columns."""
 _WIDEST_LETTER = 1.0
-_LEAST_WRAPPED = 5.0
+_LEAST_WRAPPED = 9.0
 """Text is hard to read in a narrower column."""
 
 
@@ -42,7 +44,7 @@ _SIZES = (_Size(r"\small", 37.3, 38), _Size(r"\footnotesize", 40.5, 44), _Size(r
 
 
 def as_latex(text: str) -> str:
-    return printable(text).translate(_ESCAPES)
+    return _LIGATURE.sub("{}", printable(text).translate(_ESCAPES))
 
 
 def latex_table(table: Table) -> str:
@@ -63,9 +65,20 @@ def _side_by_side(table: Table) -> list[Table]:
     for half in groups[: len(groups) // 2], groups[len(groups) // 2 :]:
         end = start + sum(span for _, span in half)
         part = table.with_columns([*range(names[1]), *range(start, end)])
-        parts += _side_by_side(replace(part, groups=[names, *half]))
+        parts += _side_by_side(_without_blank_rows(replace(part, groups=[names, *half])))
         start = end
     return parts
+
+
+def _without_blank_rows(table: Table) -> Table:
+    rows: list[Sequence[str]] = []
+    sections = {}
+    for number, row in enumerate(table.rows):
+        if number in table.sections:
+            sections[len(rows)] = table.sections[number]
+        if any(cell != ABSENT for cell in row[1:]):
+            rows.append(row)
+    return replace(table, rows=rows, sections=sections)
 
 
 def _floats(table: Table) -> str:
@@ -104,7 +117,7 @@ def _natural_widths(table: Table) -> list[float]:
 
 def _fits(table: Table, natural: Sequence[float], size: _Size) -> bool:
     wrapped = _wrapped_widths(table, natural, size)
-    return all(width >= 2 * _LEAST_WRAPPED for width in wrapped.values())
+    return all(width >= _LEAST_WRAPPED for width in wrapped.values())
 
 
 def _wrapped_widths(table: Table, natural: Sequence[float], size: _Size) -> dict[int, float]:
@@ -125,8 +138,8 @@ def _pages(table: Table, wrapped: dict[int, float], size: _Size) -> Iterator[lis
     used = notes
     for number, row in enumerate(table.rows):
         # A ragged line is about two thirds full.
-        heights = [math.ceil(1.5 * _width(row[column]) / width) for column, width in wrapped.items()]
-        height = max([1, *heights])
+        lines = max((_width(row[column]) / width for column, width in wrapped.items()), default=1)
+        height = math.ceil(1.5 * lines) if lines > 1 else 1
         if rows and used + height > size.page_lines:
             yield rows
             rows, used = [], notes
@@ -176,10 +189,17 @@ def _group_lines(table: Table) -> list[str]:
 
 def _header_cell(table: Table, column: int, wrapped: dict[int, float]) -> str:
     title = table.header[column]
-    if column in wrapped or _width(title) <= _natural_widths(table)[column]:
+    width = _natural_widths(table)[column]
+    if column in wrapped or _width(title) <= width:
         return _cell(title, wrapped.get(column))
-    words = r"\\".join(map(as_latex, title.split()))
-    return rf"\shortstack[{table.align[column]}]{{{words}}}"
+    lines: list[str] = []
+    for word in title.split():
+        if lines and _width(f"{lines[-1]} {word}") <= width:
+            lines[-1] += f" {word}"
+        else:
+            lines.append(word)
+    stacked = r"\\".join(map(as_latex, lines))
+    return rf"\shortstack[{table.align[column]}]{{{stacked}}}"
 
 
 def _cell(text: str, wrapped_width: float | None) -> str:

@@ -9,6 +9,9 @@ from html import escape
 from itertools import zip_longest
 from typing import Any
 
+ABSENT = "-"
+"""The cell of a figure that there is none of."""
+
 # Markup characters; then emphasis, emoji codes and bare links, which need more than one character.
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|&~$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//|[\w+-]+:)|(?<=www)\.", re.I)
 

@@ -29,11 +29,13 @@ def test_methods_by_data_sets_with_the_best_in_bold(shelf):
         for label, count in zip("abc", blind, strict=True):
             if count is not None:
                 shelf.add(label, shelf.ids[:count], dataset={"name": dataset}, reference=True)
+    shelf.add("d", shelf.ids, dataset={"name": "one", "contamination": ["trained on it"]}, reference=True)
     shelf.add("limited", ids=shelf.ids[:2], dataset={"name": "one", "limited": True})
     assert shelf.cli("leaderboard", "--overview", "--markdown", "a.md")[0] == 0
     lines = [line.strip("| ").split(" | ") for line in Path("a.md").read_text().splitlines() if "|" in line]
     rows = {name: cells for name, *cells in lines}
-    assert list(rows)[2:] == ["b", "a", "c"]
+    assert list(rows)[2:] == ["b", "a", "c", "d"]
+    assert "d: contaminated on one:test." in Path("a.md").read_text()
     assert rows["a"][:3] == rows["b"][3:] == ["**100.0**"] * 3
     assert re.fullmatch(r"\*9\d\.\d\*", rows["b"][2])  # Tied with the best.
     assert "*" not in rows["a"][5] and rows["c"][3:] == ["-"] * 3

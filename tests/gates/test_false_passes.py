@@ -170,6 +170,8 @@ def test_result_files_on_the_command_line(shelf, result_files, truth):
     assert [status(each, "--min-recall", "90") for each in ("good", "poor")] == [0, 1]
     for baseline in "good", shelf.add("before"):
         assert [status(each, "--baseline", baseline) for each in ("good", "poor")] == [0, 1]
+    Path("good/res_img_1.txt").unlink()
+    assert "missing for 1 of 24" in shelf.cli("gate", "--detections", "good", *truth, *FLOOR)[1]
     assert status("good") == status("absent", *FLOOR) == 2
 
 

@@ -44,8 +44,9 @@ def test_html_and_markdown_show_exactly_the_text(name):
 @quick
 @given(NAMES)
 def test_latex_gets_no_command_or_special_character(name):
-    inert = r"\\text(backslash|asciitilde|asciicircum|less|greater|bar)\{\}|\\[&%$#_{}]|\{[][*]\}"
+    inert = r"\\text(backslash|asciitilde|asciicircum|less|greater|bar)\{\}|\\[&%$#_{}]|\{[][*]?\}"
     assert not re.search(r"[][\\&%$#_{}~^<>|\n]", re.sub(inert, "", as_latex(name)))
+    assert not re.search("--|''|[`!]`", as_latex(name))
 
 
 @quick

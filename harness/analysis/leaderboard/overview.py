@@ -11,11 +11,10 @@ from harness.analysis.leaderboard.ranking import Board, Ranking, Standing, build
 from harness.analysis.leaderboard.report import PUBLISHED
 from harness.analysis.leaderboard.runs import Run, datasets_of, protocols_of
 from harness.protocols import PROTOCOLS
-from harness.reporting.tables import Bold, Italic, Table, out_of
+from harness.reporting.tables import ABSENT, Bold, Italic, Table, out_of
 from harness.statistics import DETECTION
 
 _NAMES = [metric.name for metric in DETECTION.members]
-_ABSENT = "-"
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ class Overview:
     """Each has a ranking, and the first of its rankings is shown."""
 
     def rows(self, top: int | None = None) -> list[OverviewRow]:
-        """The methods that are among the first `top` on any board, by their mean rank."""
+        """The methods that are among the first `top` on any board, those on most boards first."""
         rankings = [board.rankings[0] for board in self.boards]
         newest = [_newest_by_method(ranking) for ranking in rankings]
         listed = dict.fromkeys(_method(each.run) for ranking in rankings for each in ranking.standings(top))
@@ -47,7 +46,7 @@ class Overview:
                 for ranking, runs in zip(rankings, newest, strict=True)
             ]
             rows.append(OverviewRow(*method, standings))
-        return sorted(rows, key=_mean_rank)
+        return sorted(rows, key=_order)
 
     def table(self, top: int | None = None) -> Table:
         rows, published = self.rows(top), self._published()
@@ -93,9 +92,11 @@ class Overview:
             counts.append(f"{board.dataset} {', '.join(marks)}")
         notes.append(f"Images: {'; '.join(dict.fromkeys(counts))}.")
         for row in rows:
-            notes += [
-                f"{row.name} on {run.dataset}: {', '.join(run.marks)}." for run in row.runs if run.marks
-            ]
+            marked: dict[str, list[str]] = {}
+            for run in dict.fromkeys(row.runs):
+                for mark in run.marks:
+                    marked.setdefault(mark, []).append(run.dataset)
+            notes += [f"{row.name}: {mark} on {', '.join(names)}." for mark, names in marked.items()]
         for board in self.boards:
             notes += [f"{board.dataset}: {advice}" for advice in board.advice]
             if board.partial_runs or len(board.rankings) > 1:
@@ -145,9 +146,9 @@ def _newest_by_method(ranking: Ranking) -> dict[tuple[str, bool], Run]:
     return {_method(run): run for run in sorted(ranking.runs, key=lambda run: run.record.created)}
 
 
-def _mean_rank(row: OverviewRow) -> tuple[float, str]:
+def _order(row: OverviewRow) -> tuple[int, int, str]:
     ranks = [standing.rank for standing in row.standings if standing and standing.rank]
-    return sum(ranks) / len(ranks), row.name
+    return -len(ranks), sum(ranks), row.name
 
 
 def _row_name(row: OverviewRow) -> str:
@@ -162,7 +163,7 @@ def _measured_cells(row: OverviewRow) -> list[str]:
     cells: list[str] = []
     for standing in row.standings:
         for name in _NAMES:
-            cell = f"{100 * standing.scores[name]:.1f}" if standing else _ABSENT
+            cell = f"{100 * standing.scores[name]:.1f}" if standing else ABSENT
             shares_lead = standing and standing.rank == 1 and name == DETECTION.headline.name
             cells.append(Italic(cell) if shares_lead else cell)
     return cells
@@ -177,18 +178,18 @@ def _published_cells(figures: Sequence[Published | None]) -> list[str]:
                 value = figure.printed[name]
                 cells.append(min(str(value), str(value.quantize(Decimal("0.1"), ROUND_HALF_UP)), key=len))
             else:
-                cells.append(_ABSENT)
+                cells.append(ABSENT)
     return cells
 
 
 def _best_in_bold(rows: Sequence[Sequence[str]]) -> list[list[str]]:
     best = [
-        max((float(cell) for cell in column if cell != _ABSENT), default=0)
+        max((float(cell) for cell in column if cell != ABSENT), default=0)
         for column in zip(*rows, strict=True)
     ]
     return [
         [
-            Bold(cell) if cell != _ABSENT and float(cell) == most else cell
+            Bold(cell) if cell != ABSENT and float(cell) == most else cell
             for cell, most in zip(row, best, strict=True)
         ]
         for row in rows

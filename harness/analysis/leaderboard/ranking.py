@@ -186,13 +186,14 @@ def build_board(
     figures = [each for each in published if each.dataset == dataset]
     figures = [each for each in figures if "ablations" in include or not each.ablation]
     figures = [each for each in figures if search in f"{each.method} {each.run}".casefold()]
+    elsewhere = {each.protocols[0] for each in figures if each.protocols and protocol not in each.protocols}
     return Board(
         dataset,
         protocol,
         rankings,
         partial_runs=[run for run in included if run in unranked],
         published=sorted((each for each in figures if each.belongs_under(protocol)), key=Published.order),
-        published_elsewhere=sorted({each.protocols[0] for each in figures if each.protocols} - {protocol}),
+        published_elsewhere=sorted(elsewhere),
         hidden=Counter(kind for run, kinds in left_out.items() if run in matching for kind in kinds),
         unscored=len(matching.difference(scored)),
         pinned=pinned,
