@@ -21,12 +21,12 @@ from harness.errors import InputError, unknown_name
 from harness.plugins.adapters import Command, function_detector
 
 _EXTRAS = {
-    "detectors": ("cv2", "onnxruntime", "scipy"),
+    "detectors": ("cv2", "onnxruntime" if sys.version_info < (3, 15) else "onnx", "scipy"),
     "densecrf": ("pydensecrf",),
     "train": ("huggingface_hub", "onnx", "safetensors", "sklearn", "torch"),
     "dashboard": ("pandas", "streamlit"),
     "cluster": ("dask", "distributed"),
-    "rapidocr": ("rapidocr",),
+    "rapidocr": ("onnxruntime", "rapidocr"),
 }
 
 
@@ -126,9 +126,6 @@ def resolve_detector(spec: str) -> ResolvedDetector:
     return ResolvedDetector(
         point.name, variant or None, kind, point.module, _preset(point.name, kind, variant)
     )
-
-
-choose = resolve_detector
 
 
 def load_task(name: str, split: str | None = None) -> Task:

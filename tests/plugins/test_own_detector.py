@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from harness.errors import InputError
+from harness.plugins.registry import needing_extras
 from harness.runner.grid import read_sweep
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -72,3 +74,9 @@ def test_a_command_can_declare_its_columns_and_scale(project):
     settings = "--set", "columns=y1,x1,y2,x2,text", "--set", "scale=1"
     boxes = project.run(command, "--image", "img_4", *settings).detections().boxes
     assert (boxes.bounds.tolist(), boxes.texts) == ([[102, 20, 204, 40]], ["2024"])
+
+
+@pytest.mark.parametrize("usual_extra", [None, "train"])
+def test_pydensecrf_has_an_extra_of_its_own(usual_extra):
+    with pytest.raises(InputError, match=r"\[densecrf\].*compiler"), needing_extras("it", usual_extra):
+        raise ModuleNotFoundError(name="pydensecrf.densecrf")

@@ -9,7 +9,6 @@ from PIL import Image, ImageColor
 import harness
 from harness import records
 from harness.errors import InputError
-from harness.protocols import Match
 from harness.reporting.overlays import COLOURS, overlay_paths
 from harness.runner.evaluation_sets import DetectionSet
 from harness.runner.selection import Selection
@@ -42,7 +41,7 @@ def test_summary_marks_limited_and_contaminated_runs_and_overlays_are_drawn(proj
     for expected in "toys:Bars:seeded on photos:test: 2 of 6 images (limited)", "Contaminated", "one-to-one":
         assert expected in out
     drawn = np.asarray(Image.open("drawn/img_1.overlay.jpg"), int)
-    assert np.abs(drawn - ImageColor.getrgb(COLOURS[Match.ONE_TO_ONE])).sum(axis=2)[15:45].min() < 60
+    assert np.abs(drawn - ImageColor.getrgb(COLOURS["matched"])).sum(axis=2)[15:45].min() < 60
 
 
 def test_python_chooses_images_by_id_and_need_write_nothing(project):
