@@ -29,6 +29,7 @@ ALPHA = 0.05
 MAX_UNITS = 1000
 """More images than this are dealt at random into this many groups, which are resampled instead."""
 _TIE = 1e-12
+_RUNS_AT_ONCE = 16
 _PLAINLY_TIED = 1.7
 """In standard deviations. Its p-value of 0.09 is six times the resampling's error away from `ALPHA`."""
 _DOMINANT = 0.3
@@ -194,6 +195,16 @@ def intervals(rows: ArrayLike, seed: int = 0, metrics: Metrics | None = None) ->
     units = _units(_in_order(counts), seed)
     draws = _declared(metrics, counts).of_totals(_totals(_resamples(len(units), seed), units))
     return {name: _central(values) for name, values in draws.items()}
+
+
+def headline_intervals(runs: Sequence[Floats], metrics: Metrics) -> list[Interval]:
+    """As `intervals`, for the rows of many runs on equally many images. Together they resample quicker."""
+    found = []
+    for start in range(0, len(runs), _RUNS_AT_ONCE):
+        units = np.stack([_units(_in_order(rows), 0) for rows in runs[start : start + _RUNS_AT_ONCE]], axis=1)
+        draws = metrics.headline.of_totals(_totals(_resamples(len(units), 0), units))
+        found += map(_central, draws.T)
+    return found
 
 
 def paired_test(

@@ -119,3 +119,12 @@ def test_the_boards_shortcut_agrees_with_the_paired_test(images):
         answers.add(answer := statistics.differ(*rows, statistics.DETECTION))
         assert answer == statistics.paired_test(*rows)["hmean"].significant
     assert images < 30 or answers == {True, False}
+
+
+@pytest.mark.parametrize("images", [5, 1200])
+def test_many_runs_get_the_intervals_that_each_gets_alone(images):
+    random = np.random.default_rng(0)
+    words = random.integers(1, 9, images)
+    runs = [run(random, words, 0.7) for _ in range(18)]
+    together = statistics.headline_intervals(runs, statistics.DETECTION)
+    np.testing.assert_allclose(together, [intervals(rows)["hmean"] for rows in runs])

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -30,6 +29,8 @@ class Standing:
     protocol: str
     scored_images: Images
     scores: dict[str, float]
+    interval: statistics.Interval
+    """Of the score that ranks."""
     rank: int | None = None
     tied: bool = False
 
@@ -42,16 +43,6 @@ class Standing:
         if self.rank is None:
             return ""
         return f"{self.rank}=" if self.tied else str(self.rank)
-
-    @cached_property
-    def interval(self) -> statistics.Interval:
-        """Of the score that ranks."""
-        run, name = self.run, self.run.metric_set.headline.name
-        stored = run.scores(self.protocol)
-        if stored and name in stored.intervals and self.images == len(run.images):
-            return statistics.Interval(*stored.intervals[name])
-        rows = run.rows_on(self.protocol, self.scored_images)
-        return statistics.intervals(rows, metrics=run.metric_set.only(name))[name]
 
 
 class Ranking:
@@ -85,16 +76,20 @@ class Ranking:
         return list(self._places)
 
     def standings(self, top: int | None = None) -> list[Standing]:
-        return [self._standing(run) for run in _first(self.runs, top, self._pinned)]
+        return self._standings(_first(self.runs, top, self._pinned))
 
     def standing_of(self, run: Run) -> Standing | None:
-        return self._standing(run) if run in self._places else None
+        return self._standings([run])[0] if run in self._places else None
 
-    def _standing(self, run: Run) -> Standing:
-        place = self._places[run]
-        leader = self._leader(place)
-        tied = leader != place or (place + 1 < len(self._runs) and self._leader(place + 1) == place)
-        return Standing(run, self._protocol, self.images, self._scores[run], leader + 1, tied)
+    def _standings(self, runs: Sequence[Run]) -> list[Standing]:
+        intervals, found = _intervals(runs, self._protocol, self.images), []
+        for run in runs:
+            place = self._places[run]
+            leader = self._leader(place)
+            tied = leader != place or (place + 1 < len(self._runs) and self._leader(place + 1) == place)
+            scores = self._scores[run]
+            found.append(Standing(run, self._protocol, self.images, scores, intervals[run], leader + 1, tied))
+        return found
 
     def _leader(self, place: int) -> int:
         while len(self._leaders) <= place:
@@ -152,7 +147,8 @@ class Board:
 
     def _unranked(self, run: Run) -> Standing:
         scores = statistics.scores(run.rows[self.protocol], run.metric_set)
-        return Standing(run, self.protocol, run.images, scores)
+        interval = _intervals([run], self.protocol, run.images)[run]
+        return Standing(run, self.protocol, run.images, scores, interval)
 
 
 def build_board(
@@ -211,6 +207,19 @@ def grouping_advice(runs: Sequence[Run], protocol: str) -> list[str]:
         f"as when a detector returns lines and the labels are words. {fairer} is fair to both."
         for fairer, labels in affected.items()
     ]
+
+
+def _intervals(runs: Sequence[Run], protocol: str, images: Images) -> dict[Run, statistics.Interval]:
+    """A record's own, where it holds one for just these images."""
+    found = {}
+    for run in runs:
+        stored, name = run.scores(protocol), run.metric_set.headline.name
+        if stored and name in stored.intervals and len(run.images) == len(images):
+            found[run] = statistics.Interval(*stored.intervals[name])
+    if others := [run for run in runs if run not in found]:
+        rows = [run.rows_on(protocol, images) for run in others]
+        found.update(zip(others, statistics.headline_intervals(rows, others[0].metric_set), strict=True))
+    return found
 
 
 def _first(runs: Sequence[Run], top: int | None, pinned: Collection[Run]) -> list[Run]:
