@@ -343,6 +343,8 @@ def test_a_tagset_rotation_must_be_explained(words):
         ("a.json", {"pages": [DOCTR_PAGE] * 2}, "holds 2 pages"),
         ("a.json", {"responses": [{"error": {"code": 3}}]}, "holds an error"),
         ("a.json", {"analyzeResult": {"pages": [AZURE_PAGE | {"unit": "inch"}]}}, "by the inch"),
+        ("a.json", {"Response": {"TextDetections": [{"DetectedText": "a"}]}}, "`Blocks` is missing"),
+        ("a.json", {"Blocks": [{"BlockType": "LINE"}]}, "lines but no words"),
         ("a.json", [GEMINI], "give the images with --images"),
         ("a.json", label_studio(annotations=[{"result": []}] * 2), "has 2 annotations"),
         ("a.json", [{"ocr": "a.jpg", "bbox": [{"original_width": 9}]}], "not JSON-MIN"),

@@ -21,14 +21,22 @@ def _read_file(file: LabelFile, found: Collector) -> None:
     found.image(file)
     document = file.json()
     responses = document if isinstance(document, list) else [document]
-    blocks = [block for each in responses for block in each.get("Blocks", each.get("TextDetections", []))]
+    blocks = [block for response in responses for block in _blocks(response)]
     only_page(list({block.get("Page", 1) for block in blocks}) or [1])
-    for block in blocks:
-        if block.get("BlockType", block.get("Type")) == "WORD":
+    kinds = [block.get("Type") or block["BlockType"] for block in blocks]
+    if "LINE" in kinds and "WORD" not in kinds:
+        raise ValueError("has lines but no words; save the whole response")
+    for block, kind in zip(blocks, kinds, strict=True):
+        if kind == "WORD":
             text = block.get("Text", block.get("DetectedText", ""))
-            found.add(
-                _outline(block["Geometry"]), text, values.number(block["Confidence"], "Confidence") / 100
-            )
+            percent = values.number(block["Confidence"], "Confidence")
+            found.add(_outline(block["Geometry"]), text, percent / 100)
+
+
+def _blocks(response: dict[str, Any]) -> Any:
+    if "TextDetections" in response:
+        return response["TextDetections"]
+    return response["Blocks"] if response else []
 
 
 def _outline(geometry: dict[str, Any]) -> Sequence[float]:
