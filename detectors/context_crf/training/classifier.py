@@ -17,14 +17,16 @@ from detectors.common.synthetic import scene
 from detectors.common.training.export import export
 from detectors.common.training.loop import Solver, fit, outputs
 from detectors.common.training.photos import NO_FOLD
+from detectors.context_crf.context import SCENE_CLASSES
 from detectors.context_crf.settings import DEFAULT_SETTINGS, ContextCrfSettings
 from detectors.context_crf.training.augmentation import augmented
-from detectors.context_crf.training.examples import Examples, cut, surveyed
+from detectors.context_crf.training.examples import Examples, cut_photo, with_candidates
 from detectors.context_crf.training.networks import DeepCnn, FirstLayer, Fused, second_layer
 
 TEXT_SHARE = 0.35
 SYNTHETIC_SHARE = 0.4
-PAPER_SOLVER = Solver(steps=3000, batch=128, rate=4e-3, weight_decay=0.1)
+MINING = Solver(steps=1000, batch=128, rate=4e-3, weight_decay=0.1)
+PAPER_SOLVER = Solver(steps=4000, batch=128, rate=4e-3, weight_decay=0.1)
 PRETRAINING = Solver(steps=4500, batch=128, rate=5e-3, weight_decay=0.05)
 FINE_TUNING = Solver(steps=2500, batch=128, rate=3e-3, weight_decay=0.05)
 SVM_STEPS = 1500
@@ -39,10 +41,10 @@ def train_alone(examples: Examples, settings: ContextCrfSettings, folder: Path) 
         filters = train_filters(examples, seed, folder / "filters.onnx")
         train_second_layer(predict(filters, examples.patches), examples, scheme, seed, path)
         return
-    drawn = surveyed(
+    drawn = with_candidates(
         (scene(index, real_backgrounds=False) for index in range(DRAWN_SCENES)), DEFAULT_SETTINGS
     )
-    examples = Examples.concatenate([examples, *(cut(*each).examples(settings) for each in drawn)])
+    examples = Examples.concatenate([examples, *(cut_photo(*each).examples(settings) for each in drawn)])
     start, hardness = pretrain_deep(examples, seed)
     train_deep(start, examples, hardness, scheme, seed, path)
 
@@ -51,11 +53,21 @@ def train_filters(examples: Examples, seed: int, path: Path) -> Path:
     return export(FirstLayer(examples.patches, seed), {"patches": examples.patches}, path)
 
 
-def train_second_layer(features: NDArray, examples: Examples, scheme: int, seed: int, path: Path) -> Path:
-    """`features` are the first layer's. As in the paper, nothing is augmented."""
+def train_second_layer(
+    features: NDArray, examples: Examples, scheme: int, seed: int, path: Path, chances: NDArray | None = None
+) -> Path:
+    """`features` are the frozen first layer's, so nothing is augmented."""
     columns: list[NDArray] = [features, examples.context, examples.is_text]
-    network = _fit(lambda: Fused(second_layer()), columns, PAPER_SOLVER, scheme, seed, None)
-    return export(network, {"features": features, "context": examples.context}, path)
+    network = _fit(lambda: Fused(second_layer()), columns, PAPER_SOLVER, scheme, seed, chances)
+    inputs = {"features": np.ascontiguousarray(features[:2], np.float32), "context": examples.context}
+    return export(network, inputs, path)
+
+
+def second_layer_hardness(features: NDArray, is_text: NDArray, seed: int, chances: NDArray) -> NDArray:
+    """How hard a briefly trained network finds each example. It has no context, so all schemes can share it."""
+    no_context = np.zeros((len(features), len(SCENE_CLASSES)), np.float32)
+    network = _fit(lambda: Fused(second_layer()), [features, no_context, is_text], MINING, 1, seed, chances)
+    return _hardness(outputs(network, features, no_context, batch=256), is_text)
 
 
 def pretrain_deep(examples: Examples, seed: int) -> tuple[Fused, NDArray]:
@@ -64,8 +76,7 @@ def pretrain_deep(examples: Examples, seed: int) -> tuple[Fused, NDArray]:
     chances = _chances(examples, examples.folds == NO_FOLD)
     network = _fit(lambda: Fused(DeepCnn()), columns, PRETRAINING, 2, seed, chances)
     margins = outputs(network, examples.patches, examples.context, batch=256)
-    # Text is not mined: its hardest examples are mostly wrong labels.
-    return network, np.where(examples.is_text, 1, 0.1 + np.clip(1 + margins, 0, 1))
+    return network, _hardness(margins, examples.is_text)
 
 
 def train_deep(
@@ -75,6 +86,11 @@ def train_deep(
     columns: list[NDArray] = [examples.patches, examples.context, examples.is_text]
     network = _fit(lambda: deepcopy(start), columns, FINE_TUNING, scheme, seed, _chances(examples, weights))
     return export(network, {"patches": examples.patches, "context": examples.context}, path)
+
+
+def _hardness(margins: NDArray, is_text: NDArray) -> NDArray:
+    """Weights for hard negatives. Text is not mined: its hardest examples are mostly wrong labels."""
+    return np.where(is_text, 1, 0.1 + np.clip(1 + margins, 0, 1))
 
 
 def _chances(examples: Examples, weights: NDArray | float = 1.0) -> NDArray:
@@ -102,7 +118,12 @@ def _fit(
         return fit(build, columns, _squared_hinge, solver, seed, chances)
     inputs, context, is_text = columns
     trained = fit(build, [inputs, np.zeros_like(context), is_text], _squared_hinge, solver, seed, chances)
-    features = outputs(trained.cnn, inputs, batch=256)
+    features = np.concatenate(
+        [
+            outputs(trained.cnn, some.astype(np.float32))
+            for some in np.array_split(inputs, 1 + len(inputs) // 256)
+        ]
+    )
     svm_only = replace(solver, steps=SVM_STEPS)
     fused = fit(
         lambda: Fused(torch.nn.Identity()),

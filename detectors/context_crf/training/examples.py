@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,7 @@ from detectors.components.table import Components
 from detectors.context_crf.candidates import find_candidates
 from detectors.context_crf.classifier import scheme_context
 from detectors.context_crf.context import mean_context, scene_context, scene_weights
+from detectors.context_crf.crf import Nodes
 from detectors.context_crf.patches import cut_patches, extended, patch_windows
 from detectors.context_crf.settings import ContextCrfSettings
 from detectors.context_crf.textons import Floats32, scene_view
@@ -27,10 +28,10 @@ from harness.api import Image
 from harness.boxes import Floats
 
 TEXT, BACKGROUND, UNKNOWN = 1, 0, -1
-PATCHES_A_PHOTO = 500
+PATCHES_PER_PHOTO = 500
 """The most of each class that one photo's candidates give."""
 
-Surveyed = tuple[LabelledImage, View, Components]
+PhotoCandidates = tuple[LabelledImage, View, Components]
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +44,7 @@ class Examples(Columns):
 
 
 @dataclass(frozen=True, eq=False)
-class Cutting:
+class PhotoPatches:
     """One photo's patches, and what it takes to add their context under any settings."""
 
     source: str
@@ -53,9 +54,11 @@ class Cutting:
     windows: Floats
     patches: Image
     is_text: NDArray[np.bool_]
+    _contexts: dict[tuple[Path, Nodes | None], Floats32] = field(default_factory=dict)
+    """Several schemes train on the same context."""
 
     @classmethod
-    def of(cls, photo: LabelledImage, view: View, text: Floats, background: Floats) -> Cutting:
+    def of(cls, photo: LabelledImage, view: View, text: Floats, background: Floats) -> PhotoPatches:
         windows = np.concatenate([text, background])
         patches, is_text = cut_patches(view, windows), np.arange(len(windows)) < len(text)
         return cls(
@@ -67,10 +70,11 @@ class Cutting:
 
         def real() -> Floats32:
             unseen = self.fold if self.source == "icdar13" else settings.fold
-            model = fresh_or_found(scene_weights(settings.streamer, unseen), folder)
-            return mean_context(
-                scene_context(self.scene, model, settings.refinement), self.windows, self.shape
-            )
+            model = newest_weights(scene_weights(settings.streamer, unseen), folder)
+            key = model, settings.refinement
+            if key not in self._contexts:
+                self._contexts[key] = mean_context(scene_context(self.scene, *key), self.windows, self.shape)
+            return self._contexts[key]
 
         count = len(self.windows)
         return Examples(
@@ -82,12 +86,14 @@ class Cutting:
         )
 
 
-def fresh_or_found(name: Path, folder: Path | None) -> Path:
+def newest_weights(name: Path, folder: Path | None) -> Path:
     """Weights just trained into `folder` come before all others."""
     return folder / name if folder and (folder / name).is_file() else find_weights(name)
 
 
-def surveyed(photos: Iterable[LabelledImage], settings: ContextCrfSettings) -> Iterator[Surveyed]:
+def with_candidates(
+    photos: Iterable[LabelledImage], settings: ContextCrfSettings
+) -> Iterator[PhotoCandidates]:
     """Each photo reduced to its view, so that hundreds fit in memory, with its candidates.
 
     Contrast is not lifted: a lifted view is meant to look like these.
@@ -101,13 +107,15 @@ def surveyed(photos: Iterable[LabelledImage], settings: ContextCrfSettings) -> I
         yield replace(photo, image=view.image, **boxes), view, find_candidates(view, settings)
 
 
-def cut(photo: LabelledImage, view: View, found: Components) -> Cutting:
+def cut_photo(
+    photo: LabelledImage, view: View, found: Components, most: int = PATCHES_PER_PHOTO
+) -> PhotoPatches:
     """The labelled letters, the candidates on text, and those on background."""
     random = np.random.default_rng(0)
     text, background = (
-        random.permutation(windows)[:PATCHES_A_PHOTO] for windows in candidate_windows(photo, found.boxes)
+        random.permutation(windows)[:most] for windows in candidate_windows(photo, found.boxes)
     )
-    return Cutting.of(photo, view, np.concatenate([extended(photo.letters), text]), background)
+    return PhotoPatches.of(photo, view, np.concatenate([extended(photo.letters), text]), background)
 
 
 def label_boxes(photo: LabelledImage, boxes: NDArray) -> NDArray[np.int_]:

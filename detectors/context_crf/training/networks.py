@@ -59,7 +59,7 @@ class Fused(nn.Module):
         self.svm = nn.Linear(FEATURES + len(SCENE_CLASSES), 1)
 
     def forward(self, inputs: Tensor, context: Tensor) -> Tensor:
-        return self.svm(torch.cat([self.cnn(inputs).flatten(1).float(), context], 1))[:, 0]
+        return self.svm(torch.cat([self.cnn(inputs.float()).flatten(1).float(), context], 1))[:, 0]
 
 
 def second_layer() -> nn.Module:

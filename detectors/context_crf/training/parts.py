@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
-from detectors.common.inference import predict
 from detectors.common.synthetic import scene
 from detectors.common.training.photos import FOLDS, NO_FOLD, SOURCES, real_photos, require_sources
 from detectors.common.weights import weights_name
@@ -18,9 +18,11 @@ from detectors.components import screen
 from detectors.components.screen_training import train_screen
 from detectors.context_crf.classifier import FAKE_CONTEXT, classifier_stem
 from detectors.context_crf.context import STREAMER_FOLDS, scene_weights
-from detectors.context_crf.settings import DEFAULT_SETTINGS, PAPER_SETTINGS, ContextCrfSettings
+from detectors.context_crf.settings import DEFAULT_SETTINGS, VARIANTS, ContextCrfSettings
+from detectors.context_crf.training import paper
 from detectors.context_crf.training.classifier import (
     pretrain_deep,
+    second_layer_hardness,
     train_deep,
     train_filters,
     train_second_layer,
@@ -28,13 +30,13 @@ from detectors.context_crf.training.classifier import (
 from detectors.context_crf.training.examples import (
     TEXT,
     UNKNOWN,
-    Cutting,
     Examples,
-    Surveyed,
-    cut,
-    fresh_or_found,
+    PhotoCandidates,
+    PhotoPatches,
+    cut_photo,
     label_boxes,
-    surveyed,
+    newest_weights,
+    with_candidates,
 )
 from detectors.context_crf.training.scene_data import labelled_scenes
 from detectors.context_crf.training.scene_model import boost, draw_cells, learn_textons
@@ -54,8 +56,10 @@ def train(settings: ContextCrfSettings, request: Training) -> list[Path]:
         "classifier": True,
         "reader": settings.read_lines,
     }
+    # The ablations' classifiers are trained only when they are asked for by name.
+    used["ablations"] = settings.network == "kmeans" and bool(request.parts)
     parts = request.chosen(used)
-    if {"screen", "reader"} & set(parts):
+    if parts != ["scene"]:
         require_sources()
     trainer = Trainer(settings, request)
     written: list[Path] = []
@@ -71,6 +75,7 @@ class Trainer:
     def __init__(self, settings: ContextCrfSettings, request: Training) -> None:
         self.settings, self.request = settings, request
         self.folds = list(dict.fromkeys([settings.fold, *(range(FOLDS) if request.folds else ())]))
+        self._first_layers: dict[int | None, tuple[NDArray, NDArray]] = {}
 
     def scene(self) -> Iterator[Path]:
         """With streamers, also the models that give each training photo a context not learnt from itself."""
@@ -83,7 +88,7 @@ class Trainer:
 
     def screen(self) -> Iterator[Path]:
         tables = []
-        for photo, view, found in self.survey:
+        for photo, view, found in self.photos:
             labels = label_boxes(photo, found.boxes)
             folds = np.full(len(found), NO_FOLD if photo.fold is None else photo.fold)
             tables.append(
@@ -97,27 +102,56 @@ class Trainer:
             )
 
     def classifier(self) -> Iterator[Path]:
-        deep = self.settings.network == "deep"
-        cuttings = self._screened_cuttings() if deep else paper_cuttings()
-        examples = Examples.concatenate([each.examples(self.settings, self.request.out) for each in cuttings])
-        return self.deep(examples) if deep else self.two_layer(examples)
+        return self._deep() if self.settings.network == "deep" else self.two_layer([self.settings])
 
-    def two_layer(self, examples: Examples) -> Iterator[Path]:
-        scheme, seed = self.settings.scheme, self.settings.seed
+    def ablations(self) -> Iterator[Path]:
+        """The classifiers of the paper's other variants, which costs far less than training each alone."""
+        variants = [
+            self.settings.model_copy(update=each.changes)
+            for each in VARIANTS.values()
+            if each.base == "paper"
+        ]
+        by_stem = {classifier_stem(settings): settings for settings in variants}
+        del by_stem[classifier_stem(self.settings)]
+        return self.two_layer(list(by_stem.values()))
+
+    def two_layer(self, variants: Sequence[ContextCrfSettings]) -> Iterator[Path]:
+        seed = self.settings.seed
         for fold in self.folds:
-            seen = examples[examples.folds != fold]
-            yield (filters := train_filters(seen, seed, self._path("filters", fold)))
-            features = predict(filters, seen.patches)
-            yield train_second_layer(
-                features, seen, scheme, seed, self._path(classifier_stem(self.settings), fold)
-            )
+            photos = [photo for photo in self.paper_patches if fold is None or photo.fold != fold]
+            if fold not in self._first_layers:
+                self._first_layers = {fold: self._first_layer(photos, fold)}
+                yield self._path("filters", fold)
+            features, chances = self._first_layers[fold]
+            for settings in variants:
+                examples = self._examples(photos, settings)
+                path = self._path(classifier_stem(settings), fold)
+                yield train_second_layer(features, examples, settings.scheme, seed, path, chances)
 
-    def deep(self, examples: Examples) -> Iterator[Path]:
+    def _first_layer(self, photos: Sequence[PhotoPatches], fold: int | None) -> tuple[NDArray, NDArray]:
+        """Trains the filters. Gives each example's features, and its chance of being drawn."""
+        seed = self.settings.seed
+        examples = self._examples(photos, self.settings.model_copy(update={"scheme": 1}))
+        filters = train_filters(examples, seed, self._path("filters", fold))
+        features = paper.first_layer_features(filters, examples.patches)
+        evenly = paper.chances(photos, examples, np.ones(len(examples)))
+        hardness = second_layer_hardness(features, examples.is_text, seed, evenly)
+        return features, paper.chances(photos, examples, hardness)
+
+    def _deep(self) -> Iterator[Path]:
         scheme, seed = self.settings.scheme, self.settings.seed
+        examples = self._examples(self._screened_patches(), self.settings)
         start, hardness = pretrain_deep(examples, seed)
         for fold in self.folds:
             path = self._path(classifier_stem(self.settings), fold)
             yield train_deep(start, examples, hardness * (examples.folds != fold), scheme, seed, path)
+
+    def _examples(self, photos: Iterable[PhotoPatches], settings: ContextCrfSettings) -> Examples:
+        return Examples.concatenate([photo.examples(settings, self.request.out) for photo in photos])
+
+    @cached_property
+    def paper_patches(self) -> list[PhotoPatches]:
+        return paper.paper_patches()
 
     def reader(self) -> Iterable[Path]:
         from detectors.common.lines.training import train_reader
@@ -125,20 +159,16 @@ class Trainer:
         return train_reader(self.request, self.settings.seed)
 
     @cached_property
-    def survey(self) -> list[Surveyed]:
+    def photos(self) -> list[PhotoCandidates]:
         first = self.settings.seed * SYNTHETIC_SCENES
         photos = chain(*map(real_photos, SOURCES), map(scene, range(first, first + SYNTHETIC_SCENES)))
-        return list(surveyed(photos, DEFAULT_SETTINGS))
+        return list(with_candidates(photos, DEFAULT_SETTINGS))
 
-    def _screened_cuttings(self) -> Iterator[Cutting]:
+    def _screened_patches(self) -> Iterator[PhotoPatches]:
         name = weights_name("context_crf", "screen", ".npz", self.settings.seed, self.settings.fold)
-        rejecter = screen.Screen.load(fresh_or_found(name, self.request.out))
-        for photo, view, found in self.survey:
-            yield cut(photo, view, found[rejecter.survivors(view, found, SURVIVORS)])
+        rejecter = screen.Screen.load(newest_weights(name, self.request.out))
+        for photo, view, found in self.photos:
+            yield cut_photo(photo, view, found[rejecter.survivors(view, found, SURVIVORS)])
 
     def _path(self, stem: str, fold: int | None, suffix: str = ".onnx") -> Path:
         return self.request.out / weights_name("context_crf", stem, suffix, self.settings.seed, fold)
-
-
-def paper_cuttings() -> list[Cutting]:
-    return [cut(*each) for each in surveyed(real_photos("icdar13"), PAPER_SETTINGS)]

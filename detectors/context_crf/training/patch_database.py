@@ -19,7 +19,7 @@ from detectors.context_crf.classifier import Classifier, classifier_stem, scheme
 from detectors.context_crf.context import STREAMER_FOLDS, scene_weights
 from detectors.context_crf.patches import extended
 from detectors.context_crf.settings import PAPER_SETTINGS, ContextCrfSettings
-from detectors.context_crf.training.examples import Cutting, Examples, candidate_windows, surveyed
+from detectors.context_crf.training.examples import Examples, PhotoPatches, candidate_windows, with_candidates
 from harness.data import load_dataset
 from harness.support.paths import cache_folder, data_folder
 
@@ -79,23 +79,23 @@ def _database(cache: Path, _data: Path) -> PatchDatabase:
 def _build() -> dict[str, NDArray]:
     """Every labelled letter, and background drawn uniformly from the windows that `paper` classifies."""
     random = np.random.default_rng(0)
-    photos = list(surveyed(real_photos("icdar13"), PAPER_SETTINGS))
+    photos = list(with_candidates(real_photos("icdar13"), PAPER_SETTINGS))
     backgrounds = [candidate_windows(photo, found.boxes)[1] for photo, _, found in photos]
     wanted = round(sum(len(photo.letters) for photo, _, _ in photos) * (1 - TEXT_SHARE) / TEXT_SHARE)
     sizes = [len(windows) for windows in backgrounds]
     drawn = np.split(random.permutation(sum(sizes)) < wanted, np.cumsum(sizes)[:-1])
-    cuttings = [
-        Cutting.of(photo, view, extended(photo.letters), windows[chosen])
+    cut = [
+        PhotoPatches.of(photo, view, extended(photo.letters), windows[chosen])
         for (photo, view, _), windows, chosen in zip(photos, backgrounds, drawn, strict=True)
     ]
-    counts = np.array([len(cutting.windows) for cutting in cuttings])
+    counts = np.array([len(each.windows) for each in cut])
     # Fold by fold, since a fold keeps the shots of one sign together; the scene model's own folds first.
     turns = np.array([((photo.fold or 0) - 1) % FOLDS for photo, _, _ in photos]) + random.random(len(photos))
     return {
-        "patches": np.concatenate([cutting.patches for cutting in cuttings]),
-        "is_text": np.concatenate([cutting.is_text for cutting in cuttings]),
+        "patches": np.concatenate([each.patches for each in cut]),
+        "is_text": np.concatenate([each.is_text for each in cut]),
         "photos": np.repeat([photo.id for photo, _, _ in photos], counts),
-        "contexts": np.array([_contexts(cuttings, crf, streamer) for crf, streamer in CONTEXTS]),
+        "contexts": np.array([_contexts(cut, crf, streamer) for crf, streamer in CONTEXTS]),
         "by_image": held_out(turns.repeat(counts)),
         "by_patch": held_out(random.permutation(counts.sum())),
     }
@@ -106,9 +106,9 @@ def held_out(turns: NDArray) -> NDArray[np.bool_]:
     return turns > np.quantile(turns, TRAINING_SHARE, method="lower")
 
 
-def _contexts(cuttings: list[Cutting], crf: bool, streamer: bool) -> NDArray:
+def _contexts(cut: list[PhotoPatches], crf: bool, streamer: bool) -> NDArray:
     settings = PAPER_SETTINGS.model_copy(update={"crf": crf, "streamer": streamer})
-    return np.concatenate([cutting.examples(settings).context for cutting in cuttings])
+    return np.concatenate([each.examples(settings).context for each in cut])
 
 
 @contextmanager
