@@ -1,7 +1,8 @@
 """The runs and published figures that boards draw on: the user's own, and the project's."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -29,7 +30,7 @@ class Library:
         """The runs, newest first, and a message for each damaged file."""
         found: dict[_FileState, Run | str] = {}
         is_reference = cache(is_reference_folder)
-        with self._loading:
+        with self._loading, no_garbage_collection():
             for path in records.record_paths(self._folders):
                 with suppress(FileNotFoundError):  # Removed since the listing.
                     status = path.stat()
@@ -61,6 +62,18 @@ def reference_runs() -> list[Run]:
     if damaged:
         raise InputError(damaged[0])
     return runs
+
+
+@contextmanager
+def no_garbage_collection() -> Iterator[None]:
+    """Records hold no cycles, and looking for some among thousands takes a quarter of the loading time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _read(path: Path, reference: bool) -> Run | str:
