@@ -11,7 +11,7 @@ from typing import Any
 
 from harness.api import Diagnosable, HeldOut, Probe
 from harness.boxes import Boxes
-from harness.protocols import Scoring, score
+from harness.scoring import Scoring, score
 from harness.sharing import sharing
 
 

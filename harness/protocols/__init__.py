@@ -65,9 +65,3 @@ def resolve_thresholds(
             if threshold in own and only in ("", name):
                 own[threshold] = float(value)
     return settings
-
-
-def __getattr__(name: str):  # type: ignore  # noqa  # TRANSITION
-    if name in ("Cause", "Outcomes", "Scoring", "align", "score"):
-        return getattr(__import__("importlib").import_module("harness.scoring"), name)
-    raise AttributeError(name)
