@@ -99,9 +99,7 @@ def uploader(view: View, label: str, name: str) -> Upload | None:
     with st.container():
         st.file_uploader(label, key=key, on_change=changed, max_upload_size=MAX_UPLOAD_MB)
         # Only the browser knows of a file that it did not send: the style sheet then shows this line.
-        refusal = (
-            f"This file was not uploaded: it is over the limit of {MAX_UPLOAD_MB} MB, or no server runs."
-        )
+        refusal = f"Not uploaded: it is over the limit of {MAX_UPLOAD_MB} MB, or sending failed."
         show(markup.tag("div", markup.notice(refusal), css="refused"))
         upload_id = view.linked(name)
         upload = state.kept(upload_id)
@@ -134,7 +132,7 @@ def choose_scope(view: View, runs: Sequence[Run]) -> tuple[str, str, list[Run]]:
     require(runs)
     dataset = view.choose("Data set", "dataset", datasets_of(runs))
     runs = [run for run in runs if run.dataset == dataset]
-    protocol = view.choose("Protocol", "protocol", protocols_of(runs))
+    protocol = view.choose("Protocol", "protocol", protocols_of(runs), default_varies=True)
     return dataset, protocol, [run for run in runs if protocol in run.rows]
 
 

@@ -17,7 +17,9 @@ from harness.reporting.html import markup
 _SHARED = ("dataset", "protocol", "run")
 """Choices that follow the user to other pages. Any other comes back with its own page."""
 _PLACE = ("page", "box", "zoom")
-"""Where the reader is in a list or a picture, which means nothing once another choice has changed."""
+"""Where the reader is in a list or a picture. Links to other views leave it behind."""
+_PICTURE = {"dataset", "truth", "image", "photo"}
+"""The choices that bring another picture."""
 
 
 def address(path: str, **choices: str | None) -> str:
@@ -40,7 +42,8 @@ class View:
         self._memory: dict[tuple[str, str], str] = st.session_state.setdefault("memory", {})
         linked = {name: ",".join(st.query_params.get_all(name)) for name in st.query_params}
         if self._changed:
-            linked = {name: value for name, value in linked.items() if name not in _PLACE}
+            left_behind = _PLACE if self._changed.keys() & _PICTURE else ["page"]
+            linked = {name: value for name, value in linked.items() if name not in left_behind}
         self._asked = linked | self._changed
         # With no link to honour, or after a control that the user has just changed, a choice may give way.
         self._free = not self._asked
@@ -70,10 +73,14 @@ class View:
         options: Sequence[str] | Mapping[str, str],
         default: str | None = None,
         aliases: Mapping[str, str] | None = None,
+        default_varies: bool = False,
     ) -> str:
-        """`options` may map values to labels. `aliases` are other values that a link may give."""
+        """`options` may map values to labels. `aliases` are other values that a link may give.
+
+        If the `default_varies` with an earlier choice, it does not count as something that the user chose.
+        """
         default = default or next(iter(options))
-        return self._select(label, name, options, default, aliases or {})
+        return self._select(label, name, options, default, aliases or {}, default_varies=default_varies)
 
     def narrow(self, label: str, name: str, options: Sequence[str] | Mapping[str, str], empty: str) -> str:
         """A choice that may be left empty. `empty` says what that means."""
@@ -93,14 +100,14 @@ class View:
         self._widget(st.text_input, label, name, value, str, **look)
         return self._settle(name, value)
 
-    def linked(self, name: str, options: Sequence[str] | None = None, default: str = "") -> str:
+    def linked(self, name: str, options: Sequence[str] | None = None) -> str:
         """A choice with no control, which links make. Without `options`, any text will do."""
-        value = self.wanted(name) or default
-        if options is not None and value != default and value not in options:
+        value = self.wanted(name)
+        if value and options is not None and value not in options:
             if not self._free:
                 raise _cannot_show(name, value, options)
-            value = default
-        return self._settle(name, value, default)
+            value = ""
+        return self._settle(name, value)
 
     def _select(
         self,
@@ -110,6 +117,7 @@ class View:
         default: str,
         aliases: Mapping[str, str],
         empty: str | None = None,
+        default_varies: bool = False,
     ) -> str:
         value = self.wanted(name) or default
         if value not in options:
@@ -123,7 +131,12 @@ class View:
         self._widget(st.selectbox, label, name, value if known else None, str, index=first, **look)
         if value and not known:
             raise _cannot_show(label, value, [*options, *aliases])
-        return self._settle(name, value, default, options)
+        if default_varies and value == default:
+            # Another data set then opens under its own default, or under the last choice that wasn't one.
+            if self._memory.get(self._slot(name)) in options:
+                del self._memory[self._slot(name)]
+            return self._settle(name, value, remember=False)
+        return self._settle(name, value)
 
     def wanted(self, name: str) -> str:
         """What the user or the link asks for, or else what the user chose before."""
@@ -131,19 +144,9 @@ class View:
             return self._memory.get(self._slot(name), "")
         return self._asked.get(name, "")
 
-    def _settle(
-        self,
-        name: str,
-        value: str,
-        default: str = "",
-        options: Sequence[str] | Mapping[str, str] | None = None,
-    ) -> str:
-        slot = self._slot(name)
-        if value != default:
-            self._memory[slot] = value
-        elif options is None or self._memory.get(slot) in options:
-            # A choice that is not on offer here is kept for where it is.
-            self._memory.pop(slot, None)
+    def _settle(self, name: str, value: str, remember: bool = True) -> str:
+        if remember:
+            self._memory[self._slot(name)] = value
         self.shown[name] = value
         self._free = self._free or name in self._changed
         return value
@@ -164,7 +167,8 @@ class View:
             new = st.session_state[name]
             change(name, as_text(new) if new else "")
 
-        st.session_state[name] = value
+        if name not in self._changed:  # Or else this would undo what has been typed since.
+            st.session_state[name] = value
         kind(label, key=name, on_change=changed, **look)
 
     def _publish(self, choices: Mapping[str, str]) -> None:

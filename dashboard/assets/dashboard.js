@@ -3,8 +3,14 @@
 // Streamlit reruns the page for a change of history, and then mends the URL in place.
 function go(url, method = "pushState") {
   history[method]({}, "", url);
-  dispatchEvent(new PopStateEvent("popstate"));
+  dispatchEvent(new PopStateEvent("popstate", { state: { method } }));
 }
+
+// Streamlit leaves a viewer alone while its picture stays the same.
+addEventListener("popstate", (event) => {
+  if (event.state?.method === "replaceState") return;
+  for (const element of document.querySelectorAll(".viewer[data-drawn=yes]")) element.viewer.restore();
+});
 
 document.addEventListener("click", (event) => {
   const link = event.target.closest(".stHtml a[href^='/']:not([download])");

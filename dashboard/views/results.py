@@ -49,20 +49,21 @@ def page(view: View) -> None:
 def _choose_options(view: View, own_labels: bool) -> dict[str, Any]:
     """Those of `evaluate`. Each label names its option on the command line, as error messages do."""
     options: dict[str, Any] = {}
+    sides = {"det": "Results", "gt": "Labels"} if own_labels else {"det": "Results"}
     with st.expander("Formats and options"), parts.row("options"):
-        for side in ["det", "gt"] if own_labels else ["det"]:
-            format = view.narrow(f"`--{side}-format`", f"{side}_format", list(FORMATS), "the files decide")
-            columns = view.text(f"`--{side}-columns`", f"{side}_columns", placeholder="x,y,w,h,confidence")
-            scale = view.text(f"`--{side}-scale`", f"{side}_scale", placeholder="1, 1000 or 640x480")
-            options |= {
-                f"{side}_format": format or None,
-                f"{side}_columns": columns or None,
-                f"{side}_scale": scale or None,
-            }
-        categories = view.text("`--category`", "categories", placeholder="text, word")
-        thresholds = view.text("`--threshold`", "thresholds", placeholder="iou=0.7")
-        confidence = view.text("`--min-confidence`", "min_confidence", placeholder="0.5")
-    return options | {
+        for side, title in sides.items():
+            format, columns, scale = (f"{side}_{option}" for option in ("format", "columns", "scale"))
+            options[format] = view.narrow(f"{title}: format `--{side}-format`", format, list(FORMATS), "any")
+            options[columns] = view.text(
+                f"{title}: columns `--{side}-columns`", columns, placeholder="x,y,w,h"
+            )
+            options[scale] = view.text(
+                f"{title}: scale `--{side}-scale`", scale, placeholder="1, 1000 or 640x480"
+            )
+        categories = view.text("Categories of text `--category`", "categories", placeholder="text, word")
+        thresholds = view.text("Thresholds `--threshold`", "thresholds", placeholder="iou=0.7")
+        confidence = view.text("Minimum confidence `--min-confidence`", "min_confidence", placeholder="0.5")
+    return {name: text or None for name, text in options.items()} | {
         "categories": _items(categories),
         "thresholds": parse_thresholds(_items(thresholds)),
         "min_confidence": _number("The minimum confidence", confidence),

@@ -202,6 +202,9 @@ def test_a_lost_word_is_reached_from_the_gallery_and_explained(page):
     page.reload()
     expect(page.locator(".chosen")).to_contain_text("“lost”: missed")
     assert x_ranges(page) == zoomed and short.count() == 0
+    follow(page, "One image")
+    expect(page.locator(".chosen")).to_be_empty()
+    assert x_ranges(page) == [[left, right]]
     page.keyboard.press("ArrowRight")
     sees(page, "2 of 24")
     assert "box" not in query(page)
@@ -320,7 +323,7 @@ def test_ablations_lead_with_the_papers_claims(page):
     expect(page.locator(".claim").first).to_contain_text(
         re.compile("scene context.*The paper:.*Measured here:")
     )
-    expect(page.get_by_role("columnheader", name="Description").last).to_be_visible()
+    expect(page.get_by_role("cell", name=re.compile("^context_crf:scheme1 .*context")).last).to_be_visible()
     page.get_by_label("Name or description contains").fill("nothing like it")
     sees(page, "No variant on icdar13:test matches “nothing like it”")
 

@@ -13,6 +13,7 @@ from harness.errors import InputError
 from harness.reporting.html import figures, markup
 from harness.reporting.html.figures import Estimate
 from harness.reporting.html.markup import Html
+from harness.reporting.tables import Table
 from harness.statistics import Difference
 
 
@@ -24,9 +25,7 @@ def comparison_summary(
         f"Images that moved most ({len(moves):,} of {len(comparison.moves):,})", moves
     )
     return markup.columns(
-        markup.join(
-            markup.table(comparison.score_table(), compact=True), markup.table(comparison.change_table())
-        ),
+        markup.join(markup.table(comparison.score_table()), markup.table(comparison.change_table())),
         markup.table(markup.with_links(moved, "Image", image_address)),
     )
 
@@ -50,7 +49,7 @@ def comparison_charts(comparison: Comparison) -> Html:
 def claim(content: Claim) -> Html:
     """In words, with the figures folded away below."""
     findings = [result.finding for result in content.results] or [content.finding]
-    evidence = [markup.table(table) for table in content.tables()]
+    evidence = list(map(_ablation_table, content.tables()))
     return markup.tag(
         "div",
         markup.lead(content.question),
@@ -71,7 +70,11 @@ def ablations(found: Sequence[Ablation], title: str) -> Html:
         "with more it also covers training, and the scores are means."
     )
     chart = figures.estimates("Variant minus base, with 95% intervals", rows, "Points", note, zero=True)
-    return markup.join(markup.table(ablation_table(found, title)), chart)
+    return markup.join(_ablation_table(ablation_table(found, title)), chart)
+
+
+def _ablation_table(table: Table) -> Html:
+    return markup.table(markup.with_second_lines(table, {"Description": "Variant", "Change": "Base"}))
 
 
 def _estimate(label: str, difference: Difference, published: float | None = None) -> Estimate:

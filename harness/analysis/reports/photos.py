@@ -31,7 +31,7 @@ def stages(photo: DetectedPhoto) -> Html:
     if not photo.stages:
         return Html()
     cards = [_stage(photo.image, stage) for stage in photo.stages]
-    return markup.join(markup.heading("The stages that led to them"), markup.cards(cards))
+    return markup.join(markup.heading("The stages that led to them"), markup.cards(cards, "stages"))
 
 
 def _stage(image: api.Image, stage: api.Stage) -> Html:

@@ -111,7 +111,7 @@ def bars(title: str, values: Mapping[str, float], colours: Mapping[str, str], ax
     room_for_figures = 1.25 * max([*values.values(), 0.01])
     layout = {
         "xaxis": axis(axis_title, 0, room_for_figures),
-        "yaxis": {"type": "category", "autorange": "reversed", "showgrid": False, "ticklabelstandoff": 6},
+        "yaxis": {"type": "category", "autorange": "reversed", "showgrid": False},
     }
     return _chart(title, [trace], layout, 60 + 26 * len(values), {}, ())
 
@@ -133,7 +133,8 @@ def log_axis(title: str, values: Sequence[float]) -> Spec:
         if len(ticks) <= _MOST_TICKS:
             break
     labels = {"type": "log", "tickvals": ticks, "ticktext": [f"{tick:g}" for tick in ticks]}
-    return axis(title, math.log10(ticks[0]), math.log10(ticks[-1])) | labels
+    start, end = math.log10(ticks[0]), math.log10(ticks[-1])
+    return axis(title, start - 0.04 * (end - start), end) | labels
 
 
 def _chart(

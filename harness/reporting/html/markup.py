@@ -5,15 +5,19 @@ from __future__ import annotations
 import base64
 import io
 import json
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from PIL import Image
 
-from harness.reporting.tables import Bold, Italic, Table, as_html
+from harness.reporting.tables import Table, as_html
 
 _VOID = ("img", "input", "meta")
 _JPEG_QUALITY = 92
+_LONG_WORD = 24
+_WIDTHS = (22, 30, 40, 50, 60, 80)
+"""Each has a rule in the style sheet."""
 
 
 class Html(str):
@@ -105,20 +109,15 @@ def table(
     The `labels` are by default the headings.
     """
     kinds = ["figure" if side == "r" else None for side in content.align]
-    groups = [tag("th", title, colspan=str(span)) for title, span in content.groups]
     header = [tag("th", name, css=kind) for name, kind in zip(content.header, kinds, strict=True)]
-    above = [title for title, span in content.groups for _ in range(span)] or [""] * len(header)
-    labels = labels or [f"{group} {name}".strip() for group, name in zip(above, content.header, strict=True)]
     body = []
     for number, row in enumerate(content.rows):
-        if number in content.sections:
-            body.append(tag("tr", tag("th", content.sections[number], colspan=str(len(header)))))
-        cells = [_cell(*cell) for cell in zip(row, labels, kinds, strict=True)]
+        cells = [_cell(*cell) for cell in zip(row, labels or content.header, kinds, strict=True)]
         body.append(tag("tr", *cells, **rows[number] if rows else {}))
-    head = tag("thead", tag("tr", *groups) if groups else None, tag("tr", *header))
+    head = tag("thead", tag("tr", *header))
     grid = tag("table", head, tag("tbody", *body)) if body else None
     title = tag("h3", content.title) if content.title else None
-    width = "compact" if compact else _width_class(len(header))
+    width = "compact" if compact else _width_class(content)
     return tag("div", title, grid, note(*content.notes), css=f"sheet {width}")
 
 
@@ -132,17 +131,36 @@ def with_links(content: Table, column: str, href: Callable[[str], str | None]) -
     return replace(content, rows=rows)
 
 
+def with_second_lines(content: Table, under: Mapping[str, str]) -> Table:
+    """Narrower: each column that is a key of `under` becomes a small line below another's cells."""
+    rows = [dict(zip(content.header, row, strict=True)) for row in content.rows]
+    for moved, column in under.items():
+        for row in rows:
+            if line := row.pop(moved, ""):
+                row[column] = join(row[column], " ", tag("small", line))
+    kept = [place for place, name in enumerate(content.header) if name not in under]
+    header, align = [content.header[place] for place in kept], "".join(content.align[place] for place in kept)
+    return replace(content, header=header, rows=[list(row.values()) for row in rows], align=align)
+
+
 def _cell(text: str, column: str, kind: str | None) -> Html:
-    if isinstance(text, Bold | Italic):
-        text = tag("b" if isinstance(text, Bold) else "i", text)
-    elif kind and not isinstance(text, Html) and " (" in text:
+    if kind and not isinstance(text, Html) and " (" in text:
         # A line may break between a figure and its interval, but inside neither.
         figure, _, interval = text.partition(" (")
         text = join(tag("span", figure), " ", tag("span", f"({interval}"))
+    elif not kind and _longest_word(text) > _LONG_WORD:
+        kind = "long"
     return tag("td", text, css=kind, data_column=column)
 
 
-def _width_class(count: int) -> str:
-    if count <= 4:
-        return "compact"
-    return "wide" if count <= 8 else "very-wide"
+def _longest_word(text: str) -> int:
+    """An interval in brackets counts as one word."""
+    plain = re.sub("<[^>]*>", " ", text) if isinstance(text, Html) else text
+    return max(map(len, re.findall(r"\([-+\d][^)]*\)|\S+", plain)), default=0)
+
+
+def _width_class(content: Table) -> str:
+    """Names the least width, in rem, at which no short word of the table has to be broken."""
+    letters = [max(map(_longest_word, column)) for column in zip(content.header, *content.rows, strict=True)]
+    needed = sum(0.45 * min(count, _LONG_WORD) + 1.3 for count in letters)
+    return f"needs-{next((width for width in _WIDTHS if needed <= width), _WIDTHS[-1])}"

@@ -6,7 +6,14 @@ const PLOT_OPTIONS = { displayModeBar: false, showTips: false };
 function drawChart(element) {
   const { data, layout } = JSON.parse(element.dataset.figure);
   const { color, fontFamily } = getComputedStyle(element);
-  const axis = { automargin: true, fixedrange: true, gridcolor: "#8883", zeroline: false, zerolinecolor: color };
+  const axis = {
+    automargin: true,
+    fixedrange: true,
+    gridcolor: "#8883",
+    ticklabelstandoff: 6,
+    zeroline: false,
+    zerolinecolor: color,
+  };
   return Plotly.newPlot(
     element,
     data,

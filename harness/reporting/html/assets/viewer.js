@@ -16,16 +16,23 @@ class Viewer {
       plot: node.querySelector(".plot"),
       shapes: panes[place],
     }));
-    const state = memory.read();
+    element.viewer = this;
+  }
+
+  // Takes up the state that is in memory. A box without a zoom is zoomed to.
+  restore() {
+    const state = this.memory.read();
     const zoom = state.zoom?.split(",").map(Number);
     this.chosen = state.box;
     this.hidden = new Set(state.hide?.split(","));
     this.zoom = zoom?.length === 4 && zoom.every(Number.isFinite) ? zoom : this.around(this.chosen);
+    for (const input of this.switches) input.checked = !this.hidden.has(input.value);
+    this.showChosen();
+    return this.redraw();
   }
 
   async draw() {
     for (const input of this.switches) {
-      input.checked = !this.hidden.has(input.value);
       input.onchange = () => {
         input.checked ? this.hidden.delete(input.value) : this.hidden.add(input.value);
         this.update();
@@ -34,12 +41,11 @@ class Viewer {
     for (const button of this.element.querySelectorAll(".zoom button")) {
       button.onclick = () => this.zoomBy({ in: 0.5, out: 2 }[button.value]);
     }
-    await this.redraw();
+    await this.restore();
     for (const pane of this.panes) {
       followSize(pane.plot);
       this.listen(pane);
     }
-    this.showChosen();
   }
 
   listen(pane) {
@@ -89,7 +95,7 @@ class Viewer {
 
   update() {
     this.redraw();
-    const zoom = this.zoom?.map(Math.round).join();
+    const zoom = (this.zoom ?? (this.chosen && [0, 0, ...this.size]))?.map(Math.round).join();
     this.memory.write({ box: this.chosen, hide: [...this.hidden].join(), zoom });
   }
 
@@ -132,7 +138,7 @@ class Viewer {
     const halo = pane.shapes.filter((shape) => marked.has(shape) || partners.has(shape.id));
     const alike = Map.groupBy(new Set([...shown, ...halo]), (shape) => shape.colour + shape.dashed);
     return [
-      outlines(halo, { color: "#ffffffcc", width: 7 }),
+      outlines(halo, { color: "#ffffffcc", width: 5 }),
       outlines([...shown, ...halo], { color: "#00000080", width: 2.5 }),
       ...[...alike.values()].map((shapes) =>
         outlines(shapes, { color: shapes[0].colour, width: 1.5, dash: shapes[0].dashed ? "5px,3px" : "solid" }),
