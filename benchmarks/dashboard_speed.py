@@ -50,6 +50,7 @@ def timed(page: Page, action: Callable[[], object], condition: str) -> tuple[flo
     used, started = cpu_seconds(), time.perf_counter()
     action()
     page.wait_for_function(condition, polling=20)
+    page.evaluate("new Promise(painted => requestAnimationFrame(() => requestAnimationFrame(painted)))")
     result = time.perf_counter() - started, cpu_seconds() - used
     page.wait_for_selector("[data-test-script-state=notRunning]")
     time.sleep(PAUSE)
@@ -78,7 +79,7 @@ def measure(page: Page, address: str, dataset: str) -> None:
     steps = []
     for _ in range(STEPS):
         page.evaluate(f"{shows(drawn)}.classList.add('old')")
-        steps.append(timed(page, click("a[rel=next]"), shows(f"{drawn}:not(.old)")))
+        steps.append(timed(page, click("a[rel=next]"), shows(f"{drawn}:not(.old) img") + "?.complete"))
     report("next image", *steps)
 
 

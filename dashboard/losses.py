@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from dashboard import parts
+from dashboard import parts, viewers
 from dashboard.view import View
 from harness.analysis.inspection import CAUSES, PRECISION, RECALL, Inspection, LossFilter
 from harness.analysis.reports import pictures, scores
@@ -48,10 +48,10 @@ def draw(view: View, inspection: Inspection, selection: Selection) -> None:
     parts.tabs(links, view.link())
     if selection.image:
         following = parts.image_stepper(view, worst, selection.image, "the worst first")
-        parts.show(pictures.one_image(inspection, selection.image))
+        parts.show(viewers.served(pictures.one_image, inspection, selection.image))
         parts.show(scores.explanations(list(CAUSES)))
         if following:
-            pictures.one_image(inspection, following)  # It is then ready for the next step.
+            viewers.served(pictures.one_image, inspection, following)  # It is then ready for the next step.
     elif selection.tab == "words":
         _lost_words(view, inspection, selection)
     elif selection.tab == "curves":

@@ -151,7 +151,7 @@ def board_address(run: Run, protocol: str) -> str:
     return address("leaderboard", dataset=run.dataset, protocol=protocol, highlight=run.id)
 
 
-def standing(title: str, board: Board, run: Run) -> None:
+def standing(title: str, board: Board, run: Run) -> Html:
     """A line on where a run stands, with links to its board and its errors."""
     line, protocol = boards.standing_line(board, run), board.protocol
     scope = {"dataset": run.dataset, "protocol": protocol}
@@ -161,9 +161,8 @@ def standing(title: str, board: Board, run: Run) -> None:
     ]
     if run.record.found:
         links.append(button("Inspect", address("inspect", **scope, run=run.id)))
-    show(
-        markup.tag("div", markup.tag("span", markup.tag("b", title), " ", line), *links, css="links standing")
-    )
+    text = markup.tag("span", markup.tag("b", title), " ", line)
+    return markup.tag("div", text, *links, css="links standing")
 
 
 @cache

@@ -1,4 +1,4 @@
-"""The web application: Streamlit's pages, with the routes for scripts and downloads.
+"""The web application: Streamlit's pages, with the routes for scripts, photos and downloads.
 
 A download is a plain link that names its filter, so it needs no session and outlasts a restart.
 """
@@ -12,13 +12,15 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
-from dashboard import parts, state
+from dashboard import parts, state, viewers
 from harness.analysis.leaderboard import report
 from harness.analysis.reports import leaderboard_report
 from harness.errors import InputError
 from harness.reporting.html import document
 
 _FORMS = {"csv": "csv", "md": "markdown", "tex": "latex"}
+# Compressing a large file takes longer than sending it to this machine.
+_UNCOMPRESSED = {"Content-Encoding": "identity"}
 
 
 def _script(_: Request) -> Response:
@@ -27,8 +29,16 @@ def _script(_: Request) -> Response:
 
 
 def _plotly(_: Request) -> Response:
-    # Without an encoding, it would be compressed on each request, which takes longer than sending it.
-    return FileResponse(document.plotly_path(), headers={"Content-Encoding": "identity"})
+    return FileResponse(document.plotly_path(), headers=_UNCOMPRESSED)
+
+
+def _photo(request: Request) -> Response:
+    content = viewers.jpeg(request.path_params["token"])
+    if content is None:
+        return PlainTextResponse("There is no such photo.", 404)
+    return Response(
+        content, media_type="image/jpeg", headers=_UNCOMPRESSED | {"Cache-Control": "max-age=3600"}
+    )
 
 
 def _download(request: Request) -> Response:
@@ -55,6 +65,7 @@ app = st.App(
     routes=[
         Route("/assets/dashboard.js", _script),
         Route("/assets/plotly.js", _plotly),
+        Route("/photo/{token}.jpg", _photo),
         Route("/download/leaderboard.{suffix}", _download),
     ],
     # Streamlit checks the host for its own connection only.

@@ -1,17 +1,21 @@
+from functools import lru_cache
+
 from dashboard import parts
 from dashboard.view import View
 from harness.analysis.leaderboard.ablations import ablations
 from harness.analysis.leaderboard.claims import claims
+from harness.analysis.leaderboard.runs import Run
 from harness.analysis.reports import differences
 from harness.errors import InputError
 from harness.reporting.html import markup
+from harness.reporting.html.markup import Html
 
 TOP = 50
 
 
 def page(view: View) -> None:
     runs = parts.load_runs()
-    parts.show(*(differences.claim(claim) for claim in claims(runs) if claim.results))
+    parts.show(_claims(tuple(run for run in runs if run.reference)))
     parts.show(markup.lead("Every variant"))
     varied = {run.dataset for run in runs if run.record.detector.base or run.record.detector.overrides}
     with view.choosing(), parts.row():
@@ -25,3 +29,8 @@ def page(view: View) -> None:
     if len(found) == TOP:
         title += f" (the first {TOP})"
     parts.show(differences.ablations(found, title))
+
+
+@lru_cache(maxsize=1)
+def _claims(runs: tuple[Run, ...]) -> Html:
+    return markup.join(*(differences.claim(claim) for claim in claims(runs) if claim.results))

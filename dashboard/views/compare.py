@@ -1,4 +1,4 @@
-from dashboard import parts, state
+from dashboard import parts, state, viewers
 from dashboard.view import View
 from harness.analysis.comparison import compare
 from harness.analysis.inspection import CAUSES
@@ -25,8 +25,7 @@ def page(view: View) -> None:
         has_boxes = first.record.found is not None
         image = view.narrow("Image", "image", ids, "type a name") if has_boxes else ""
         if image:
-            named = {f"A: {first.label}": first, f"B: {second.label}": second}
-            inspections = {title: state.inspector().inspect(run, protocol) for title, run in named.items()}
+            inspections = pictures.inspect_both(comparison, state.inspector())
             parts.choose_place_in_image(view, pictures.side_by_side_ids(inspections, image))
 
     parts.show(markup.lead(comparison.verdict()))
@@ -35,9 +34,13 @@ def page(view: View) -> None:
         tabs[view.link(image=image or ids[0])] = "One image under both"
     parts.tabs(tabs, view.link())
     if image:
-        parts.image_stepper(view, ids, image, "the most moved first")
-        parts.show(pictures.side_by_side(inspections, image))
+        following = parts.image_stepper(view, ids, image, "the most moved first")
+        parts.show(viewers.served(pictures.side_by_side, inspections, image))
         parts.show(scores.explanations(list(CAUSES)))
+        if following:
+            viewers.served(
+                pictures.side_by_side, inspections, following
+            )  # It is then ready for the next step.
     else:
         parts.show(
             differences.comparison_summary(

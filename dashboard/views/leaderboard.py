@@ -29,7 +29,7 @@ def page(view: View) -> None:
             if board.standing_of(run)
             else state.board(runs, run.dataset, run.protocol(), highlight=run.id)
         )
-        parts.standing("This run:" if highlight else "Your newest run:", own, run)
+        parts.show(parts.standing("This run:" if highlight else "Your newest run:", own, run))
     parts.page_tabs(view, TABS)
     if not board.size:
         parts.show(

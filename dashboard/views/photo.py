@@ -3,7 +3,7 @@ from typing import Any
 
 import streamlit as st
 
-from dashboard import parts
+from dashboard import parts, viewers
 from dashboard.view import View
 from harness.analysis import uploads
 from harness.analysis.reports import photos, pictures
@@ -26,7 +26,7 @@ def page(view: View) -> None:
         parts.choose_place_in_image(view, pictures.plain_ids(found.words))
     with st.container(key="outcome"):
         parts.show(None if own else markup.note("Until you choose a photo, this is a synthetic scene."))
-        parts.show(photos.words(found, upload.name))
+        parts.show(viewers.served(photos.words, found, upload.name))
         if len(found.words):
             st.download_button("Download the coordinates", found.as_csv(), "words.csv", on_click="ignore")
         parts.show(photos.stages(found))

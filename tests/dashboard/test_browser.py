@@ -181,6 +181,7 @@ def test_the_overview_leads_to_each_board(page, server):
 def test_a_lost_word_is_reached_from_the_gallery_and_explained(page):
     visit(page, f"/inspect?{SIGNS}&run=weak")
     follow(page, re.compile("img_7: R 0"))
+    page.wait_for_function("document.querySelector('.viewer img')?.naturalWidth == 640")
     point_at(page, 150, 50)
     expect(page.locator(".tip")).to_contain_text(f"“{MARKUP}”: cut short")
     expect(page.locator(".tip")).to_contain_text(re.compile(r"Match: none.*IoU\): 0.30.*Confidence: 0.625"))

@@ -48,14 +48,14 @@ def comparison_charts(comparison: Comparison) -> Html:
 
 def claim(content: Claim) -> Html:
     """In words, with the figures folded away below."""
-    findings = [result.finding for result in content.results] or [content.finding]
+    findings = [result.finding for result in content.results]
     evidence = list(map(_ablation_table, content.tables()))
     return markup.tag(
         "div",
         markup.lead(content.question),
         markup.tag("p", markup.tag("b", "The paper: "), content.paper_says),
         *(markup.tag("p", markup.tag("b", "Measured here: "), finding) for finding in findings),
-        markup.tag("details", markup.tag("summary", "The runs behind this"), *evidence) if evidence else None,
+        markup.tag("details", markup.tag("summary", "The runs behind this"), *evidence),
         css="claim",
     )
 

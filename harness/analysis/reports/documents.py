@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
+from PIL import Image, ImageOps
+
 from harness.analysis.comparison import Comparison
 from harness.analysis.inspection import Inspection, Inspector, LossFilter
 from harness.analysis.leaderboard.overview import Overview
@@ -79,15 +81,13 @@ def comparison_report(
         differences.comparison_charts(comparison),
     ]
     if shown:
-        inspector = Inspector(folders)
-        runs = {
-            f"{side}: {run.label}": _with_images(run, comparison.protocol, inspector)
-            for side, run in (("A", first), ("B", second))
-        }
+        runs = picture_parts.inspect_both(comparison, Inspector(folders))
+        for _, inspection in runs:
+            _require_images(inspection)
         for image, anchor in anchors.items():
             parts += [
                 markup.tag("h2", image, id=anchor),
-                picture_parts.side_by_side(runs, image, _PHOTO_SIDE),
+                picture_parts.side_by_side(runs, image, _reduced),
             ]
     return document(f"{first.label} against {second.label}", *parts)
 
@@ -103,18 +103,23 @@ def _board(board: Board, top: int | None) -> Html:
 
 
 def _worst_images(run: Run, protocol: str, inspector: Inspector, count: int) -> Html:
-    inspection = _with_images(run, protocol, inspector)
+    inspection = inspector.inspect(run, protocol)
+    _require_images(inspection)
     worst = [image for image in inspection.worst(LossFilter()) if image in inspection.samples][:count]
-    views = [picture_parts.one_image(inspection, image, _PHOTO_SIDE) for image in worst]
+    views = [picture_parts.one_image(inspection, image, _reduced) for image in worst]
     content = markup.join(scores.headline(inspection), scores.losses(inspection.scoring), *views)
     return _folded(f"The worst images of {run.label}", content)
 
 
-def _with_images(run: Run, protocol: str, inspector: Inspector) -> Inspection:
-    inspection = inspector.inspect(run, protocol)
+def _require_images(inspection: Inspection) -> None:
     if not inspection.samples:
-        raise InputError(f"none of the images of {run.dataset} is here")
-    return inspection
+        raise InputError("none of the data set's images is here")
+
+
+def _reduced(photo: Image.Image) -> str:
+    if max(photo.size) > _PHOTO_SIDE:
+        photo = ImageOps.contain(photo, (_PHOTO_SIDE, _PHOTO_SIDE))
+    return markup.embedded(photo)
 
 
 def _folded(title: str, content: Html, is_open: bool = False) -> Html:

@@ -11,7 +11,7 @@ from harness.analysis.uploads import DetectedPhoto
 from harness.boxes import Boxes
 from harness.reporting.html import markup
 from harness.reporting.html.markup import Html
-from harness.reporting.html.viewer import Pane, viewer
+from harness.reporting.html.viewer import Pane, PhotoAddress, viewer
 
 _SIDE = 1024
 _MOST_DRAWN = 20_000
@@ -19,11 +19,11 @@ _SCORE_STEPS = 0.7, 0.9
 _SCORES = {"score under 0.7": "#D55E00", "score 0.7 to 0.9": "#F0E442", "score over 0.9": "#56B4E9"}
 
 
-def words(photo: DetectedPhoto, name: str) -> Html:
+def words(photo: DetectedPhoto, name: str, address_of: PhotoAddress) -> Html:
     count = len(photo.words)
     found = markup.lead(f"{count:,} {'word' if count == 1 else 'words'} found in {name}")
     read = markup.tag("p", " · ".join(filter(None, photo.words.texts or ())), css="words")
-    view = viewer(Image.fromarray(photo.image), name, [Pane("", [plain_group(photo.words)])])
+    view = viewer(Image.fromarray(photo.image), name, [Pane("", [plain_group(photo.words)])], address_of)
     return markup.join(found, read, view)
 
 

@@ -9,16 +9,20 @@ from functools import lru_cache
 import numpy as np
 from PIL import Image
 
-from harness.analysis.inspection import CAUSES, PRECISION, RECALL, Inspection, LostBox
+from harness.analysis.comparison import Comparison
+from harness.analysis.inspection import CAUSES, PRECISION, RECALL, Inspection, Inspector, LostBox
 from harness.boxes import Boxes
 from harness.errors import InputError
 from harness.protocols import Match
 from harness.reporting import overlays
 from harness.reporting.html import markup
 from harness.reporting.html.markup import Html
-from harness.reporting.html.viewer import Group, Pane, Shape, viewer
+from harness.reporting.html.viewer import Group, Pane, PhotoAddress, Shape, viewer
 from harness.reporting.overlays import COLOURS, MATCHED
 from harness.scoring import Outcomes
+
+Titled = tuple[tuple[str, Inspection], ...]
+"""Two runs, each with its title."""
 
 WORDS, DETECTIONS = "labelled words", "detections"
 _PANES = "a", "b"
@@ -49,9 +53,9 @@ def box_ids(inspection: Inspection, image_id: str, pane: str = "") -> list[str]:
     return ids
 
 
-def side_by_side_ids(runs: Mapping[str, Inspection], image_id: str) -> list[str]:
+def side_by_side_ids(runs: Titled, image_id: str) -> list[str]:
     return [
-        each for pane, run in zip(_PANES, runs.values(), strict=True) for each in box_ids(run, image_id, pane)
+        each for pane, (_, run) in zip(_PANES, runs, strict=True) for each in box_ids(run, image_id, pane)
     ]
 
 
@@ -66,16 +70,20 @@ def credit_line(inspection: Inspection, image_id: str) -> str:
     return f"{credits}; the detector failed: {failure}" if failure else credits
 
 
-@lru_cache(maxsize=6)
-def one_image(inspection: Inspection, image_id: str, longest_side: int | None = None) -> Html:
+def one_image(inspection: Inspection, image_id: str, address_of: PhotoAddress) -> Html:
     pane = Pane(f"{image_id}: {credit_line(inspection, image_id)}", _groups(inspection, image_id))
-    return _view(inspection, image_id, [pane], longest_side)
+    return _view(inspection, image_id, [pane], address_of)
 
 
-def side_by_side(runs: Mapping[str, Inspection], image_id: str, longest_side: int | None = None) -> Html:
-    """Several runs, by title, as they were scored: matches against labels that have changed are left out."""
+def inspect_both(comparison: Comparison, inspector: Inspector) -> Titled:
+    sides = ("A", comparison.first), ("B", comparison.second)
+    return tuple((f"{side}: {run.label}", inspector.inspect(run, comparison.protocol)) for side, run in sides)
+
+
+def side_by_side(runs: Titled, image_id: str, address_of: PhotoAddress) -> Html:
+    """Two runs as they were scored: matches against labels that have changed are left out."""
     panes, notices = [], []
-    for prefix, (title, inspection) in zip(_PANES, runs.items(), strict=True):
+    for prefix, (title, inspection) in zip(_PANES, runs, strict=True):
         if image_id not in inspection.scoring.words.boxes:
             return markup.notice(f"The labels of {image_id} have gone since these runs were scored.")
         if image_id in inspection.relabelled:
@@ -88,7 +96,7 @@ def side_by_side(runs: Mapping[str, Inspection], image_id: str, longest_side: in
         else:
             title = f"{title}, {image_id}: {credit_line(inspection, image_id)}"
             panes.append(Pane(title, _groups(inspection, image_id, prefix)))
-    return markup.join(markup.notice(*notices), _view(inspection, image_id, panes, longest_side))
+    return markup.join(markup.notice(*notices), _view(inspection, image_id, panes, address_of))
 
 
 def plain_group(boxes: Boxes, pane: str = "") -> Group:
@@ -142,9 +150,9 @@ def colour_key(inspection: Inspection) -> Html:
     return markup.join(markup.key(shown), markup.note(note))
 
 
-def _view(inspection: Inspection, image_id: str, panes: Sequence[Pane], longest_side: int | None) -> Html:
+def _view(inspection: Inspection, image_id: str, panes: Sequence[Pane], address_of: PhotoAddress) -> Html:
     try:
-        return viewer(_photo(inspection, image_id), image_id, panes, longest_side)
+        return viewer(_photo(inspection, image_id), image_id, panes, address_of)
     except InputError as error:
         # The boxes can still be read on an empty ground.
         corners = [
@@ -152,7 +160,7 @@ def _view(inspection: Inspection, image_id: str, panes: Sequence[Pane], longest_
         ]
         width, height = (1.05 * np.max([[100, 100], *corners], axis=0)).clip(max=4000).astype(int).tolist()
         ground = Image.new("RGB", (width, height), "#444")
-        return markup.join(markup.notice(str(error)), viewer(ground, image_id, panes, 8))
+        return markup.join(markup.notice(str(error)), viewer(ground, image_id, panes, address_of))
 
 
 def _groups(inspection: Inspection, image_id: str, pane: str = "") -> list[Group]:

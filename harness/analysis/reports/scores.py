@@ -51,7 +51,8 @@ def evaluation_summary(scorings: Evaluation) -> Html:
 
 def losses(scoring: Scoring, scores: Sequence[str] = (RECALL, PRECISION)) -> Html:
     """A chart for each of `scores`, and what their causes mean."""
-    charts, named = [], set()
+    charts = []
+    named: set[str] = set()
     for score in scores:
         lost = {cause: 100 * share for cause, share in scoring.losses[score].items() if share}
         named |= lost.keys()

@@ -82,13 +82,20 @@ def key(colours: Mapping[str, str]) -> Html:
     return tag("div", *(tag("span", swatch(colour), name) for name, colour in colours.items()), css="key")
 
 
-def picture(image: Image.Image, description: str) -> Html:
-    """Embedded, and encoded afresh: no metadata of the photo's file comes along."""
+def as_jpeg(image: Image.Image) -> bytes:
+    """Encoded afresh, so no metadata of the photo's file comes along."""
     content = io.BytesIO()
     image.save(content, "JPEG", quality=_JPEG_QUALITY, subsampling=0)
-    encoded = base64.b64encode(content.getvalue()).decode()
-    size = f'width="{image.width}" height="{image.height}"'
-    return Html(f'<img src="data:image/jpeg;base64,{encoded}" alt="{as_html(description)}" {size}>')
+    return content.getvalue()
+
+
+def embedded(image: Image.Image) -> str:
+    """An address that holds the image itself."""
+    return f"data:image/jpeg;base64,{base64.b64encode(as_jpeg(image)).decode()}"
+
+
+def picture(image: Image.Image, description: str) -> Html:
+    return tag("img", src=embedded(image), alt=description, width=str(image.width), height=str(image.height))
 
 
 def cards(items: Iterable[Html], css: str = "") -> Html:

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from PIL import Image, ImageOps
+from PIL import Image
 
 from harness.boxes import Floats
 from harness.reporting.html import markup
 from harness.reporting.html.markup import Html, join, tag
 from harness.reporting.tables import Table, printable
+
+PhotoAddress = Callable[[Image.Image], str]
+"""Gives the address from which a page gets a photo, in full or reduced."""
 
 _HELP = "Scroll to zoom, drag to pan, double-click to reset. Point at a box or a row for its details."
 
@@ -46,14 +49,11 @@ class Pane:
     groups: Sequence[Group]
 
 
-def viewer(photo: Image.Image, name: str, panes: Sequence[Pane], longest_side: int | None = None) -> Html:
-    """All panes show the same photo, at one zoom. With `longest_side`, a larger photo is embedded reduced."""
-    embedded = photo
-    if longest_side and max(photo.size) > longest_side:
-        embedded = ImageOps.contain(photo, (longest_side, longest_side))
+def viewer(photo: Image.Image, name: str, panes: Sequence[Pane], address_of: PhotoAddress) -> Html:
+    """All panes show the same photo, at one zoom."""
     return tag(
         "div",
-        tag("div", markup.picture(embedded, name), hidden=""),
+        tag("div", tag("img", src=address_of(photo), alt=name), hidden=""),
         _switches(panes),
         tag("div", *(_pane(pane, photo, name) for pane in panes), css="panes"),
         markup.note(_HELP),
