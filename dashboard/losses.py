@@ -17,51 +17,51 @@ _IMAGES_PER_PAGE, _CROPS_PER_PAGE, _CROPS_PER_CAUSE = 12, 60, 12
 
 
 @dataclass(frozen=True)
-class Selection:
+class LossChoices:
     losses: LossFilter
     image: str
     tab: str
     page: int
 
 
-def choose(view: View, inspection: Inspection) -> Selection:
+def choose(view: View, inspection: Inspection) -> LossChoices:
     score = view.narrow("Loss of", "loss", [RECALL, PRECISION], "recall or precision")
     cause = view.narrow("Cause", "cause", list(CAUSES), "any")
     image = view.narrow("Image", "image", sorted(inspection.scoring.ids, key=natural_order), "type a name")
     losses, tab = LossFilter(score, cause), view.linked("tab", list(TABS))
     if image:
         parts.choose_place_in_image(view, pictures.box_ids(inspection, image))
-        return Selection(losses, image, tab, 1)
+        return LossChoices(losses, image, tab, 1)
     if tab == "words":
         pages = _pages(inspection.lost_boxes(losses), _CROPS_PER_PAGE) if cause else 1
     else:
         pages = _pages(inspection.worst(losses), _IMAGES_PER_PAGE)
     page = view.linked("page", [str(number + 1) for number in range(pages)])
-    return Selection(losses, "", tab, int(page or 1))
+    return LossChoices(losses, "", tab, int(page or 1))
 
 
-def draw(view: View, inspection: Inspection, selection: Selection) -> None:
+def draw(view: View, inspection: Inspection, choices: LossChoices) -> None:
     links = {view.link(tab=tab, image=None, hide=None): title for tab, title in TABS.items()}
-    worst = inspection.worst(selection.losses)
-    if image := selection.image or next(iter(worst), None):
+    worst = inspection.worst(choices.losses)
+    if image := choices.image or next(iter(worst), None):
         links[view.link(image=image)] = "One image"
     parts.tabs(links, view.link())
-    if selection.image:
-        following = parts.image_stepper(view, worst, selection.image, "the worst first")
-        parts.show(viewers.served(pictures.one_image, inspection, selection.image))
+    if choices.image:
+        following = parts.image_stepper(view, worst, choices.image, "the worst first")
+        parts.show(viewers.served(pictures.one_image, inspection, choices.image))
         parts.show(scores.explanations(list(CAUSES)))
         if following:
             viewers.served(pictures.one_image, inspection, following)  # It is then ready for the next step.
-    elif selection.tab == "words":
-        _lost_words(view, inspection, selection)
-    elif selection.tab == "curves":
+    elif choices.tab == "words":
+        _lost_words(view, inspection, choices)
+    elif choices.tab == "curves":
         _curves(inspection)
     else:
-        _gallery(view, inspection, selection, worst)
+        _gallery(view, inspection, choices, worst)
 
 
-def _gallery(view: View, inspection: Inspection, selection: Selection, worst: Sequence[str]) -> None:
-    losses = selection.losses
+def _gallery(view: View, inspection: Inspection, choices: LossChoices, worst: Sequence[str]) -> None:
+    losses = choices.losses
     parts.show(scores.losses(inspection.scoring, losses.scores))
     title = "All images"
     if losses.score or losses.cause:
@@ -69,12 +69,12 @@ def _gallery(view: View, inspection: Inspection, selection: Selection, worst: Se
     if losses.cause:
         title += f" to “{losses.cause}”"
     parts.show(markup.heading(f"{title} ({len(worst):,}), the worst first"), pictures.colour_key(inspection))
-    shown = _page(view, worst, selection.page, _IMAGES_PER_PAGE)
+    shown = _page(view, worst, choices.page, _IMAGES_PER_PAGE)
     parts.show(pictures.gallery(inspection, {image: view.link(image=image) for image in shown}))
 
 
-def _lost_words(view: View, inspection: Inspection, selection: Selection) -> None:
-    losses = selection.losses
+def _lost_words(view: View, inspection: Inspection, choices: LossChoices) -> None:
+    losses = choices.losses
     causes = [losses.cause] if losses.cause else CAUSES
     lost = {cause: inspection.lost_boxes(LossFilter(losses.score, cause)) for cause in causes}
     if not any(lost.values()):
@@ -84,7 +84,7 @@ def _lost_words(view: View, inspection: Inspection, selection: Selection) -> Non
             continue
         parts.show(scores.cause_heading(cause, len(boxes)))
         shown = (
-            _page(view, boxes, selection.page, _CROPS_PER_PAGE) if losses.cause else boxes[:_CROPS_PER_CAUSE]
+            _page(view, boxes, choices.page, _CROPS_PER_PAGE) if losses.cause else boxes[:_CROPS_PER_CAUSE]
         )
         links = {box: view.link(image=box.image, box=pictures.box_id(box.score, box.index)) for box in shown}
         more = None

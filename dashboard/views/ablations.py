@@ -17,7 +17,7 @@ def page(view: View) -> None:
     runs = parts.load_runs()
     parts.show(_claims(tuple(run for run in runs if run.reference)))
     parts.show(markup.lead("Every variant"))
-    varied = {run.dataset for run in runs if run.record.detector.base or run.record.detector.overrides}
+    varied = {run.dataset for run in runs if _is_variant(run)}
     with view.choosing(), parts.row():
         dataset, protocol, runs = parts.choose_scope(view, [run for run in runs if run.dataset in varied])
         search = view.text("Name or description contains", "search", live=True)
@@ -29,6 +29,11 @@ def page(view: View) -> None:
     if len(found) == TOP:
         title += f" (the first {TOP})"
     parts.show(differences.ablations(found, title))
+
+
+def _is_variant(run: Run) -> bool:
+    detector = run.record.detector
+    return bool(detector.base or detector.overrides) or detector.min_confidence is not None
 
 
 @lru_cache(maxsize=1)

@@ -8,6 +8,6 @@ def page(view: View) -> None:
     with view.choosing(), parts.row():
         _, protocol, runs = parts.choose_scope(view, runs)
         inspection = state.inspector().inspect(parts.choose_run(view, "Run", "run", runs), protocol)
-        selection = losses.choose(view, inspection)
+        choices = losses.choose(view, inspection)
     parts.show(scores.headline(inspection))
-    losses.draw(view, inspection, selection)
+    losses.draw(view, inspection, choices)

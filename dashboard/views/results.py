@@ -41,9 +41,9 @@ def page(view: View) -> None:
             _summary(evaluation, results)
             with parts.row("filters"):
                 inspection = inspections[view.choose("Errors under", "under", list(inspections))]
-                selection = losses.choose(view, inspection)
+                choices = losses.choose(view, inspection)
     with outcome:
-        losses.draw(view, inspection, selection)
+        losses.draw(view, inspection, choices)
 
 
 def _choose_options(view: View, own_labels: bool) -> dict[str, Any]:

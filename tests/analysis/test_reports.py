@@ -1,5 +1,9 @@
+import os
 import re
 import shutil
+import subprocess
+import sys
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -50,3 +54,15 @@ def test_a_time_axis_has_a_few_round_ticks_around_its_values(seconds):
     assert all(
         re.fullmatch(r"[1235]e[+-]\d+", f"{tick:.0e}") and float(f"{tick:.0e}") == tick for tick in ticks
     )
+
+
+def test_the_script_for_a_teams_board_runs(shelf, monkeypatch):
+    page = (DEMO.parents[1] / "docs/team-board.md").read_text()
+    (script,) = re.findall("```sh\n(#!.*?)```", page, re.DOTALL)
+    shutil.copytree(DEMO, "data/signs")
+    Path("submissions/ana").mkdir(parents=True)
+    with zipfile.ZipFile("submissions/ana/my net.zip", "w") as archive:
+        archive.writestr("res_img_1.txt", ",".join(map(str, shelf.truth["img_1"].bounds[0])))
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    subprocess.run(["sh", "-c", script], check=True)
+    assert "my net (ana)" in content("site/index.html")

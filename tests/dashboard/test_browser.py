@@ -152,7 +152,7 @@ def point_at(page, x, y):
     (left, right), (bottom, top) = plot.evaluate("plot => [plot.layout.xaxis.range, plot.layout.yaxis.range]")
     frame = plot.bounding_box()
     across, down = (x - left) / (right - left), (y - top) / (bottom - top)
-    page.mouse.move(frame["x"] + across * frame["width"], frame["y"] + down * frame["height"])
+    page.mouse.move(frame["x"] + across * frame["width"], frame["y"] + down * frame["height"], steps=2)
 
 
 def upload(page, name, content):
@@ -230,6 +230,13 @@ def test_compare_shows_two_runs_at_one_zoom(page):
     expect(page).to_have_url(re.compile("zoom="))
     first, second = x_ranges(page)
     assert first == second != before[0]
+    zoomed = page.url
+    page.mouse.down()
+    point_at(page, 180, 50)
+    page.mouse.up()
+    expect(page).not_to_have_url(zoomed)
+    panned, other = x_ranges(page)
+    assert panned == other == pytest.approx([first[0] - 30, first[1] - 30], abs=2)
 
 
 def test_the_url_names_what_is_on_screen(page, project):

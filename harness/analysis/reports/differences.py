@@ -25,7 +25,9 @@ def comparison_summary(
         f"Images that moved most ({len(moves):,} of {len(comparison.moves):,})", moves
     )
     return markup.columns(
-        markup.join(markup.table(comparison.score_table()), markup.table(comparison.change_table())),
+        markup.join(
+            markup.table(comparison.score_table(), compact=True), markup.table(comparison.change_table())
+        ),
         markup.table(markup.with_links(moved, "Image", image_address)),
     )
 

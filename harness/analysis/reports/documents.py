@@ -21,7 +21,7 @@ from harness.reporting.html.document import document
 from harness.reporting.html.markup import Html
 
 RUNS_WITH_PICTURES = 5
-"""Of each board, besides the pinned runs."""
+"""Of each data set."""
 _PHOTO_SIDE = 2048
 
 
@@ -48,16 +48,14 @@ def leaderboard_report(
         parts.append(markup.tag("h2", dataset))
         for place, board in enumerate(board for board in boards if board.dataset == dataset):
             content = [_board(board, top)]
-            for standing in board.standings(RUNS_WITH_PICTURES) if pictures and not place else ():
+            for run in _to_illustrate(board) if pictures and not place else ():
                 try:
-                    content.append(_worst_images(standing.run, board.protocol, inspector, pictures))
+                    content.append(_worst_images(run, board.protocol, inspector, pictures))
                     illustrated = True
                 except InputError as error:
                     # The message may name folders of this machine, which the report must not.
                     problems.append(error)
-                    content.append(
-                        markup.note(f"{standing.run.label} has no pictures: its images were not at hand.")
-                    )
+                    content.append(markup.note(f"{run.label} has no pictures: its images were not at hand."))
             body = markup.tag("div", *content, id=address(board, None)[1:])
             parts.append(_folded(board.protocol, body, is_open=not place))
     if problems and not illustrated:
@@ -100,6 +98,13 @@ def _board(board: Board, top: int | None) -> Html:
         _folded("Curves and slices", board_parts.curves_and_slices(board)),
         _folded("Settings, commands and times", board_parts.details(board, top)),
     )
+
+
+def _to_illustrate(board: Board) -> list[Run]:
+    """The user's best runs, or without any the best reference runs."""
+    runs = [*(run for ranking in board.rankings for run in ranking.runs), *board.partial_runs]
+    runs = [run for run in runs if run.record.found]
+    return ([run for run in runs if not run.reference] or runs)[:RUNS_WITH_PICTURES]
 
 
 def _worst_images(run: Run, protocol: str, inspector: Inspector, count: int) -> Html:

@@ -17,7 +17,7 @@ from harness.protocols import Match
 from harness.reporting import overlays
 from harness.reporting.html import markup
 from harness.reporting.html.markup import Html
-from harness.reporting.html.viewer import Group, Pane, PhotoAddress, Shape, viewer
+from harness.reporting.html.viewer import BoxList, Pane, PhotoAddress, ShownBox, viewer
 from harness.reporting.overlays import COLOURS, MATCHED
 from harness.scoring import Outcomes
 
@@ -99,7 +99,7 @@ def side_by_side(runs: Titled, image_id: str, address_of: PhotoAddress) -> Html:
     return markup.join(markup.notice(*notices), _view(inspection, image_id, panes, address_of))
 
 
-def plain_group(boxes: Boxes, pane: str = "") -> Group:
+def plain_group(boxes: Boxes, pane: str = "") -> BoxList:
     """Detections that are set against no labels."""
     shapes = []
     for index, outline in enumerate(boxes.outlines()):
@@ -110,9 +110,9 @@ def plain_group(boxes: Boxes, pane: str = "") -> Group:
             details.append(f"Confidence: {confidence}")
         cells = [name, place, confidence]
         shapes.append(
-            Shape(box_id(PRECISION, index, pane), outline, DETECTIONS, COLOURS[MATCHED], cells, details)
+            ShownBox(box_id(PRECISION, index, pane), outline, DETECTIONS, COLOURS[MATCHED], cells, details)
         )
-    return Group(DETECTIONS, ["Detection", "Left, top, right, bottom", "Conf."], "llr", shapes)
+    return BoxList(DETECTIONS, ["Detection", "Left, top, right, bottom", "Conf."], "llr", shapes)
 
 
 def gallery(inspection: Inspection, links: Mapping[str, str | None]) -> Html:
@@ -163,19 +163,19 @@ def _view(inspection: Inspection, image_id: str, panes: Sequence[Pane], address_
         return markup.join(markup.notice(str(error)), viewer(ground, image_id, panes, address_of))
 
 
-def _groups(inspection: Inspection, image_id: str, pane: str = "") -> list[Group]:
+def _groups(inspection: Inspection, image_id: str, pane: str = "") -> list[BoxList]:
     words, found = (
         inspection.scoring.words.of_image(image_id),
         inspection.scoring.detections.of_image(image_id),
     )
     columns = ["Result", "IoU", "Conf."]
     return [
-        Group(WORDS, ["Word", *columns], "llrr", _shapes(RECALL, words, found, pane), dashed=True),
-        Group(DETECTIONS, ["Detection", *columns], "llrr", _shapes(PRECISION, found, words, pane)),
+        BoxList(WORDS, ["Word", *columns], "llrr", _shapes(RECALL, words, found, pane), dashed=True),
+        BoxList(DETECTIONS, ["Detection", *columns], "llrr", _shapes(PRECISION, found, words, pane)),
     ]
 
 
-def _shapes(score: str, own: Outcomes, other: Outcomes, pane: str) -> list[Shape]:
+def _shapes(score: str, own: Outcomes, other: Outcomes, pane: str) -> list[ShownBox]:
     """The lost boxes first, and the ignored ones last."""
     other_score = PRECISION if score == RECALL else RECALL
     shapes = []
@@ -197,7 +197,7 @@ def _shapes(score: str, own: Outcomes, other: Outcomes, pane: str) -> list[Shape
             details.append(f"Confidence: {confidence}")
         cells = [name, status, overlap, confidence]
         shapes.append(
-            Shape(box_id(score, index, pane), outline, status, COLOURS[status], cells, details, partner_id)
+            ShownBox(box_id(score, index, pane), outline, status, COLOURS[status], cells, details, partner_id)
         )
     return sorted(shapes, key=lambda shape: (shape.layer not in CAUSES, shape.layer == overlays.IGNORED))
 

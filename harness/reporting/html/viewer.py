@@ -20,9 +20,9 @@ _HELP = "Scroll to zoom, drag to pan, double-click to reset. Point at a box or a
 
 
 @dataclass(frozen=True)
-class Shape:
+class ShownBox:
     id: str
-    """Shapes with one id, in different panes, are chosen together."""
+    """Boxes with one id, in different panes, are chosen together."""
     outline: Floats
     layer: str
     colour: str
@@ -33,20 +33,20 @@ class Shape:
 
 
 @dataclass(frozen=True)
-class Group:
+class BoxList:
     """The labelled words, or the detections: a layer of its own, with a table."""
 
     name: str
     header: Sequence[str]
     align: str
-    shapes: Sequence[Shape]
+    shapes: Sequence[ShownBox]
     dashed: bool = False
 
 
 @dataclass(frozen=True)
 class Pane:
     title: str
-    groups: Sequence[Group]
+    groups: Sequence[BoxList]
 
 
 def viewer(photo: Image.Image, name: str, panes: Sequence[Pane], address_of: PhotoAddress) -> Html:
@@ -85,7 +85,7 @@ def _pane(pane: Pane, photo: Image.Image, name: str) -> Html:
     return tag("div", tag("h3", pane.title) if pane.title else None, stage, tables, css="pane")
 
 
-def _table(group: Group) -> Html:
+def _table(group: BoxList) -> Html:
     rows = [[join(markup.swatch(shape.colour), shape.cells[0]), *shape.cells[1:]] for shape in group.shapes]
     content = Table(f"{group.name.capitalize()} ({len(rows):,})", group.header, rows, group.align)
     attributes = [{"data_box": shape.id, "tabindex": "0"} for shape in group.shapes]

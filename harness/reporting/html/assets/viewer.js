@@ -57,6 +57,7 @@ class Viewer {
     });
     // While a button is down Plotly covers the page, so the release is not seen on the plot itself.
     plot.onpointerdown = (pressed) => {
+      node.querySelector(".tip").hidden = true;
       const release = (event) => {
         const moved = Math.hypot(event.clientX - pressed.clientX, event.clientY - pressed.clientY);
         if (moved < 4) this.choose(this.shapesAt(pane, event)[0]?.id);
@@ -64,8 +65,9 @@ class Viewer {
       document.addEventListener("pointerup", release, { once: true });
     };
     plot.on("plotly_doubleclick", () => this.zoomBy());
+    // Drawing during a drag would undo it.
     plot.onpointermove = (event) => event.buttons || this.point(pane, this.shapesAt(pane, event), event);
-    plot.onpointerleave = () => this.point(pane, []);
+    plot.onpointerleave = (event) => event.buttons || this.point(pane, []);
     for (const row of node.querySelectorAll("[data-box]")) {
       const shape = pane.shapes.find((each) => each.id === row.dataset.box);
       row.onpointerenter = () => this.point(pane, [shape]);
