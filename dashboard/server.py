@@ -45,11 +45,12 @@ def _download(request: Request) -> Response:
     suffix, query = request.path_params["suffix"], request.query_params
     if suffix not in (*_FORMS, "html"):
         return PlainTextResponse("There is no such format.", 404)
-    include = query.get("include", "").split(",")
+    dataset, protocol, highlight, include, search = (
+        query.get(name, "") for name in ("dataset", "protocol", "highlight", "include", "search")
+    )
     try:
         runs, _ = state.library().load()
-        choices = query.get("dataset", ""), query.get("protocol", ""), include, query.get("search", "")
-        board = state.board(runs, *choices, highlight=query.get("highlight", ""))
+        board = state.board(runs, dataset, protocol, highlight, include=include.split(","), search=search)
         text = leaderboard_report([board]) if suffix == "html" else report.render([board], _FORMS[suffix])
     except InputError as error:
         return PlainTextResponse(str(error), 404)

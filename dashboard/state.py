@@ -1,9 +1,10 @@
 """What the pages share: the records, the data sets and the latest uploads."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from harness.analysis.inspection import Inspector
 from harness.analysis.leaderboard.library import Library, library_of
@@ -38,20 +39,13 @@ def newest(runs: Sequence[Run]) -> list[Run]:
     return [run for run in runs if not run.reference][:1]
 
 
-def board(
-    runs: Sequence[Run],
-    dataset: str,
-    protocol: str,
-    include: Collection[str] = (),
-    search: str = "",
-    highlight: str = "",
-) -> Board:
+def board(runs: Sequence[Run], dataset: str, protocol: str, highlight: str = "", **filters: Any) -> Board:
     """It always lists the user's newest run on it, and the run whose id is `highlight`."""
     scored = [run for run in runs if run.dataset == dataset and protocol in run.rows]
     if not scored:
         raise InputError(f"no run on {dataset} is scored under {protocol}")
     pinned = {*newest(scored), *(run for run in scored if run.id == highlight)}
-    return build_board(runs, dataset, protocol, include, search, library().published(), pinned)
+    return build_board(runs, dataset, protocol, published=library().published(), pinned=pinned, **filters)
 
 
 def keep(upload: Upload) -> str:

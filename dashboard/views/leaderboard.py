@@ -21,7 +21,7 @@ def page(view: View) -> None:
         highlight = view.linked("highlight", [run.id for run in scored])
         top = None if view.linked("all", ["true"]) else TOP
         tab = view.linked("tab", list(TABS))
-    board = state.board(runs, dataset, protocol, include, search, highlight)
+    board = state.board(runs, dataset, protocol, highlight, include=include, search=search)
 
     for run in [run for run in scored if run.id == highlight] or state.newest(runs):
         own = (
