@@ -57,7 +57,8 @@ def _are_prefixed(tails: Sequence[str]) -> bool:
 
 def _as_words(boxes: Boxes, lines: Lines, tails: list[str]) -> Boxes:
     if not tails or _are_prefixed(tails):
-        return replace(boxes, texts=texts_of(tails))
+        texts = texts_of(tails)
+        return _with_texts_and_marks(boxes, lines, texts, texts)
     if columns := _two_columns(_MLT_SCRIPT, tails):
         return replace(boxes, texts=texts_of(columns[1]), attributes={"script": columns[0]})
     if (columns := _two_columns(_LANGUAGE, tails)) and (_has_mark(columns[1]) or len(tails) >= TELLING_LINES):
@@ -75,7 +76,11 @@ def _as_words(boxes: Boxes, lines: Lines, tails: list[str]) -> Boxes:
         raise lines.error(
             0, f"ends in a number, as all lines do. {_declare(boxes, 'truth', 'degrees', 'text')}"
         )
-    boxes = replace(boxes, texts=texts_of(tails))
+    return _with_texts_and_marks(boxes, lines, texts_of(tails), tails)
+
+
+def _with_texts_and_marks(boxes: Boxes, lines: Lines, texts: Sequence[str], tails: Sequence[str]) -> Boxes:
+    boxes = replace(boxes, texts=texts)
     return boxes if _has_mark(tails) else replace(boxes, ignore=_other_marks(boxes, lines, tails))
 
 

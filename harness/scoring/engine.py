@@ -88,4 +88,8 @@ def _check_needs(protocol: Protocol, words: Boxes, detections: Boxes) -> None:
     ):
         raise InputError(f"{name} needs the words' text, and this ground truth has no transcriptions")
     if protocol.reads_detection_texts and len(detections) and detections.texts is None:
-        raise InputError(f"{name} compares texts, and these detections have none")
+        advice = "; if their last column is the text and not a confidence, declare the columns"
+        raise InputError(
+            f"{name} compares texts, and these detections have none"
+            f"{'' if detections.confidences is None else advice}"
+        )

@@ -167,3 +167,8 @@ def test_a_column_before_the_text_as_spreadsheets_save_it(read, lines):
 def test_a_confidence_with_a_decimal_comma_is_not_taken_for_text(read):
     with pytest.raises(InputError, match="a number with a comma"):
         read(["0;0;99;19;0,95"], "detections")
+
+
+def test_total_texts_own_mark_is_kept_behind_the_prefix(write):
+    labels = write("gt", {"a.txt": f"{HEXAGON},####EXIT\n{HEXAGON},#####"})
+    assert read_boxes(labels, "truth").boxes["a"].ignore.tolist() == [False, True]
