@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,8 @@ from scipy.special import expit
 
 from detectors.common.inference import predict
 from detectors.common.view import View
+from detectors.components.table import Components
+from detectors.context_crf.candidates import channel_of
 from detectors.context_crf.context import SCENE_CLASSES
 from detectors.context_crf.patches import cut_patches, patch_windows
 from detectors.context_crf.settings import ContextCrfSettings
@@ -19,6 +22,9 @@ from detectors.context_crf.textons import Floats32
 from harness.api import Image
 from harness.boxes import Floats
 from harness.sharing import shared
+
+ContextIn = Callable[[Floats], Floats32]
+"""From windows to their mean context."""
 
 FAKE_CONTEXT = {1: 0.0, 4: 1 / len(SCENE_CLASSES)}
 """The schemes that see this value in place of every class's probability."""
@@ -48,20 +54,26 @@ class Classifier:
     def files(self) -> list[Path]:
         return [path for path in (self.filters, self.network) if path]
 
-    def inputs(self, patches: Image) -> NDArray:
-        return patches if self.filters is None else predict(self.filters, patches)
+    def inputs(self, patches: Image, device: str = "cpu") -> NDArray:
+        return patches if self.filters is None else predict(self.filters, patches, device=device)
 
     def margins(self, patches: Image, context: Floats32) -> Floats32:
         """The SVM's output: above 0 is text."""
         return predict(self.network, self.inputs(patches), context)
 
     def scores(
-        self, view: View, view_key: Hashable, boxes: NDArray, context: Callable[[Floats], Floats32]
+        self, view: View, view_key: Hashable, found: Components, context: ContextIn, device: str
     ) -> Floats:
-        """Each box's mean margin over its patches, squashed so that a margin of 0 gives 0.5."""
-        windows, owners = patch_windows(boxes)
-        key = view_key, boxes.tobytes()
-        patches = shared(("patches", key), lambda: cut_patches(view, windows))
-        inputs = shared(("first layer", self.filters, key), lambda: self.inputs(patches))
-        margins = predict(self.network, inputs, context(windows))
-        return expit(2 * np.bincount(owners, margins, len(boxes)) / np.bincount(owners, minlength=len(boxes)))
+        """Each component's mean margin over its patches, squashed so that a margin of 0 gives 0.5."""
+        # The paper's network sees one channel, so it is shown the one in which a component was found.
+        channels = np.zeros(len(found), int) if self.filters is None else channel_of(found)
+        margins = np.empty(len(found))
+        for channel in np.unique(channels).tolist():
+            boxes = found.boxes[channels == channel]
+            windows, owners = patch_windows(boxes)
+            key = view_key, channel, boxes.tobytes()
+            patches = shared(("patches", key), partial(cut_patches, view, windows, channel))
+            inputs = shared(("first layer", self.filters, device, key), partial(self.inputs, patches, device))
+            each = predict(self.network, inputs, context(windows), device=device)
+            margins[channels == channel] = np.bincount(owners, each) / np.bincount(owners)
+        return expit(2 * margins)

@@ -30,10 +30,13 @@ from detectors.context_crf.context import (
 )
 from detectors.context_crf.contrast import LiftedView
 from detectors.context_crf.edge_pairs import edge_pair_ratios
+from detectors.context_crf.merging import letter_evidence, merge_lines
+from detectors.context_crf.recovery import recovered
 from detectors.context_crf.settings import VARIANTS, ContextCrfSettings
 from detectors.context_crf.textons import Floats32
 from detectors.context_crf.words import split_words
 from harness.api import Image, Stage, Training
+from harness.boxes import Flags, Indices
 
 MIN_EDGE_PAIRS = 0.5
 
@@ -62,39 +65,49 @@ class ContextCrf(Pipeline[ContextCrfSettings]):
         if self.screen:
             rows = Screen.load(self.screen).survivors(view, candidates, self.settings.screen)
         scores = self.classifier.scores(
-            view, self.settings.view_key, candidates.boxes[rows], partial(self.context_in, view)
+            view,
+            self.settings.view_key,
+            candidates[rows],
+            partial(self.context_in, view),
+            self.settings.device,
         )
         return candidates.with_scores(scores, rows)
 
     def group(self, view: View, scored: Components) -> Groups:
-        accepted = scored.scores > self.settings.text_threshold
-        rows = np.flatnonzero(accepted)
-        rows = rows[grouping.unnested(scored[rows])]
+        # The screen keeps one copy of each letter, from any map, so its survivors are grouped together.
+        maps = np.zeros_like(scored.sources) if self.settings.screened else scored.sources
+        rows = np.flatnonzero(self.is_accepted(scored))
+        if not self.settings.integrate:
+            rows = rows[grouping.unnested(scored[rows], maps[rows])]
         text = scored[rows]
-        left, right = grouping.adjacent(text, self.context_in(view, text.boxes))
+        left, right = grouping.adjacent(text, maps[rows], self.context_in(view, text.boxes))
         line = rectangles.linked_groups(len(text), left, right)
-        boxes = rectangles.enclose(text.boxes, line)
-        scores = 1 - np.exp(-np.bincount(line, text.scores**2))
+        if self.settings.read_lines:
+            return self._lines_to_read(text, line)
 
         members = np.full(len(scored), -1)
         members[rows] = line
-        if self.settings.recover:
-            missed, beside = grouping.missed_letters(text, left, right, scored[~accepted])
-            members[np.flatnonzero(~accepted)[missed]] = line[beside]
-
-        kept = grouping.unnested_lines(boxes, scores)
+        evidence = np.bincount(line, letter_evidence(text))
+        lines = Groups(rectangles.enclose(text.boxes, line), 1 - np.exp(-evidence / 4), members)
+        kept = evidence >= self.settings.min_evidence
         if self.settings.edge_pairs:
-            isolated = np.bincount(line)[kept] == 1
-            isolated[isolated] = edge_pair_ratios(view, boxes[kept[isolated]]) <= MIN_EDGE_PAIRS
-            kept = kept[~isolated]
-        if self.settings.read_lines:
-            kept = kept[: self.settings.max_lines]
-        renumbered = np.full(len(boxes) + 1, -1)
-        renumbered[kept] = np.arange(len(kept))
-        return Groups(boxes[kept], scores[kept], renumbered[members])
+            isolated = kept & (np.bincount(line) == 1)
+            kept[isolated] = edge_pair_ratios(view, lines.boxes[isolated]) > MIN_EDGE_PAIRS
+        lines = _only(lines, kept)
+        if self.settings.recover:
+            rejected = (scored.scores > 0) & ~self.is_accepted(scored)  # What the screen dropped scores 0.
+            lines = recovered(scored, maps, rejected, lines, rows[left], rows[right])
+        return merge_lines(scored, lines)
+
+    def _lines_to_read(self, text: Components, line: Indices) -> Groups:
+        """The reader follows each line by itself, so it needs neither missed letters nor merging."""
+        boxes = rectangles.enclose(text.boxes, line)
+        scores = 1 - np.exp(-np.bincount(line, text.scores**2))
+        kept = grouping.unnested_lines(boxes, scores)[: self.settings.max_lines]
+        return Groups(boxes[kept], scores[kept])
 
     def words(self, view: View, scored: Components, groups: Groups) -> Groups:
-        return split_words(scored, groups)
+        return split_words(scored, groups, self.settings.margin)
 
     def pictures(self, view: View) -> Sequence[Stage]:
         if self.settings.scheme in FAKE_CONTEXT:
@@ -138,14 +151,20 @@ class ContextCrf(Pipeline[ContextCrfSettings]):
         return [*scene, *([self.screen] if self.screen else []), *self.classifier.files]
 
     def training_sets(self) -> Sequence[str]:
-        sets = ["icdar13:train"]
+        sets = ["icdar13:train", "msra_td500:train"]
         if self.settings.scheme not in FAKE_CONTEXT:
             sets += ["msrc:train", "cocostuff:train"]
         if self.settings.network == "deep" or self.settings.screened:
-            sets += ["svt:train", "msra_td500:train"]
+            sets += ["svt:train"]
         return list(dict.fromkeys([*sets, *(TRAINING_SETS if self.settings.read_lines else ())]))
 
     def train(self, request: Training) -> Sequence[Path]:
         from detectors.context_crf.training.parts import train
 
         return train(self.settings, request)
+
+
+def _only(lines: Groups, kept: Flags) -> Groups:
+    assert lines.members is not None
+    numbers = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)  # The last is for members of no line.
+    return Groups(lines.boxes[kept], lines.scores[kept], numbers[lines.members])

@@ -11,7 +11,7 @@ from harness.boxes import Floats
 
 HEIGHT = 40
 WIDEST_STROKE = 12
-OPPOSITE = -np.cos(np.radians(9))
+OPPOSITE = -np.cos(np.radians(30))
 
 
 def edge_pair_ratios(view: View, boxes: NDArray) -> Floats:

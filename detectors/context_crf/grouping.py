@@ -1,4 +1,4 @@
-"""Joins text components into lines, and takes back the letters that the classifier missed."""
+"""Joins text components into lines. `maps` numbers the components that are grouped together."""
 
 from __future__ import annotations
 
@@ -23,14 +23,15 @@ UNRELATED = 0.25
 """A component less than this share of another's height is not its hole, but perhaps text on it."""
 
 
-def unnested(text: Components) -> Indices:
-    """The rows that stay when a letter suppresses its copies from other maps, its holes and its fragments."""
+def unnested(text: Components, maps: NDArray) -> Indices:
+    """The rows that stay when a letter suppresses its copies, its holes and its fragments."""
     first, second = _nested_pairs(text.boxes)
     # Joined letters and the single letters inside them complete each other.
-    heights = _ratio(text.heights[first], text.heights[second])
-    part = (heights > 0.7) & (_ratio(text.widths[first], text.widths[second]) < 0.5)
-    rivals = ~part & (heights > UNRELATED)
-    return rectangles.winners(text.scores + OUTER_BONUS * np.log(text.heights), first[rivals], second[rivals])
+    heights = ratio(text.heights[first], text.heights[second])
+    part = (heights > 0.7) & (ratio(text.widths[first], text.widths[second]) < 0.5)
+    competing = (maps[first] == maps[second]) & ~part & (heights > UNRELATED)
+    merits = text.scores + OUTER_BONUS * np.log(text.heights)
+    return rectangles.winners(merits, first[competing], second[competing])
 
 
 def unnested_lines(boxes: Floats, scores: Floats) -> Indices:
@@ -38,7 +39,7 @@ def unnested_lines(boxes: Floats, scores: Floats) -> Indices:
     return rectangles.winners(scores, *_nested_pairs(boxes))
 
 
-def adjacent(text: Components, context: Floats32) -> tuple[Indices, Indices]:
+def adjacent(text: Components, maps: NDArray, context: Floats32) -> tuple[Indices, Indices]:
     """Pairs, left then right: each component with the nearest on either side that meets condition 1 or 2."""
     boxes, heights = text.boxes, text.heights
     own, other = rectangles.touching(rectangles.grow(boxes, REACH * heights, 0), boxes)
@@ -49,12 +50,12 @@ def adjacent(text: Components, context: Floats32) -> tuple[Indices, Indices]:
     second_condition = (
         (colour < SIMILAR_COLOUR)
         & (np.linalg.norm(context[own] - context[other], axis=1) < 1)
-        & (_ratio(text.areas[own], text.areas[other]) > AREA_RATIO)
+        & (ratio(text.areas[own], text.areas[other]) > AREA_RATIO)
         & (offset < lower / 2)
     )
     common = rectangles.common_part(boxes[own], boxes[other])
     beside = (own != other) & (rectangles.heights(common) > BESIDE * np.maximum(heights[own], heights[other]))
-    met = (first_condition | second_condition) & beside
+    met = (first_condition | second_condition) & beside & (maps[own] == maps[other])
     own, other, gaps = own[met], other[met], -rectangles.widths(common[met])
 
     middles = rectangles.centres(boxes)[:, 0]
@@ -67,38 +68,6 @@ def adjacent(text: Components, context: Floats32) -> tuple[Indices, Indices]:
     return np.where(rightwards, own, other)[links], np.where(rightwards, other, own)[links]
 
 
-def missed_letters(
-    text: Components, left: Indices, right: Indices, rejected: Components
-) -> tuple[Indices, Indices]:
-    """Rows of `rejected` that fill an unevenly wide gap, and for each the row of `text` to its left."""
-    gaps = text.boxes[right, 0] - text.boxes[left, 2]
-    tightest = np.full(len(text), np.inf)
-    np.minimum.at(tightest, np.concatenate([left, right]), np.tile(gaps, 2))
-    uneven = (
-        gaps - np.minimum(tightest[left], tightest[right]) > (text.heights[left] + text.heights[right]) / 6
-    )
-    left, right = left[uneven & (gaps > 0)], right[uneven & (gaps > 0)]
-    one, other = text.boxes[left], text.boxes[right]
-    top, bottom = np.minimum(one[:, 1], other[:, 1]), np.maximum(one[:, 3], other[:, 3])
-    spaces = np.column_stack([one[:, 2], top, other[:, 0], bottom])
-
-    space, row = rectangles.touching(spaces, rejected.boxes)
-    found, left, right, spaces = rejected[row], left[space], right[space], spaces[space]
-    taller = np.maximum(text.heights[left], text.heights[right])
-    slack = taller / 10
-    between = (found.boxes[:, 0] > spaces[:, 0] - slack) & (found.boxes[:, 2] < spaces[:, 2] + slack)
-    fits = (
-        (found.heights > taller / 3)
-        & (found.boxes[:, 1] >= spaces[:, 1])
-        & (found.boxes[:, 3] <= spaces[:, 3])
-    )
-    colour = np.minimum(
-        *(np.linalg.norm(found.colours - text.colours[side], axis=1) for side in (left, right))
-    )
-    taken = between & (fits | (colour < SAME_COLOUR))
-    return row[taken], left[taken]
-
-
 def _nested_pairs(boxes: NDArray) -> tuple[Indices, Indices]:
     first, second = rectangles.touching_pairs(boxes)
     areas = rectangles.areas(boxes)
@@ -108,5 +77,6 @@ def _nested_pairs(boxes: NDArray) -> tuple[Indices, Indices]:
     return first[nested], second[nested]
 
 
-def _ratio(one: NDArray, other: NDArray) -> NDArray:
+def ratio(one: NDArray, other: NDArray) -> NDArray:
+    """The smaller over the larger."""
     return np.minimum(one, other) / np.maximum(one, other)

@@ -1,5 +1,6 @@
 """The windows in which the classifier looks at a component."""
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,6 +14,8 @@ JOINED_RATIO = 1.8
 """A component this much wider than high is taken for several joined letters."""
 STRIDES = (0.6, 0.7)
 MARGIN = 1 / 3
+COLOUR_GAIN = 2
+"""Brings the contrast of a and b near that of grey."""
 
 
 def patch_windows(boxes: NDArray) -> tuple[Floats, Indices]:
@@ -37,5 +40,12 @@ def extended(boxes: NDArray) -> Floats:
     return rectangles.grow(boxes, margins, margins)
 
 
-def cut_patches(view: View, windows: Floats) -> Image:
-    return view.crops(windows, PATCH, PATCH)
+def cut_patches(view: View, windows: Floats, channel: int = 0) -> Image:
+    """In RGB; or for `channel` 1 or 2, Lab's a or b shown as grey."""
+    patches = view.crops(windows, PATCH, PATCH)
+    if not channel:
+        return patches
+    lab = cv2.cvtColor(patches.reshape(-1, PATCH, 3), cv2.COLOR_RGB2Lab).reshape(patches.shape)
+    values = lab[..., [channel]].astype(np.float32)
+    grey = 128 + COLOUR_GAIN * (values - values.mean((1, 2), keepdims=True))
+    return grey.clip(0, 255).astype(np.uint8).repeat(3, axis=-1)

@@ -19,10 +19,15 @@ class ContextCrfSettings(PipelineSettings):
     colour_reduction: int = Field(3, ge=1, le=8, description="Reduce a and b by this factor first.")
     mser_sets: Literal["four", "one"] = Field("one", description="The paper's four MSER settings, or one.")
     integrate: bool = Field(False, description="Merge the MSERs into flat maps, by Algorithm 1.")
+    min_height: int = Field(8, ge=1, description="Lower components are dropped as specks.")
     screen: int = Field(1500, ge=0, description="Without `integrate`, only so many reach the CNN; 0 for all.")
     network: Literal["kmeans", "deep"] = Field("deep", description="The paper's two-layer CNN, or ours.")
-    recover: bool = Field(True, description="Take back rejected letters that lie in a gap of a line.")
+    recover: bool = Field(True, description="Take back rejected letters that lie in a line or at its ends.")
     edge_pairs: bool = Field(False, description="Drop isolated components that lack parallel edges.")
+    min_evidence: float = Field(1.4, ge=0, description="Drop lines whose letters' SVM margins sum to less.")
+    margin: float = Field(
+        0.1, ge=0, le=1, description="Without the reader, room round a word, in its heights."
+    )
     max_lines: int = Field(100, ge=1, description="Pass at most this many lines to the line reader.")
     text_threshold: float = Field(0.3, ge=0, le=1, description="Components scored above this are text.")
 
@@ -49,28 +54,42 @@ PAPER = {
     "colour_reduction": 2,
     "mser_sets": "four",
     "integrate": True,
+    "min_height": 6,
     "screen": 0,
     "network": "kmeans",
     "edge_pairs": True,
     "read_lines": False,
 }
 
-DEFAULT_SETTINGS, PAPER_SETTINGS = (
-    ContextCrfSettings.model_validate({}),
-    ContextCrfSettings.model_validate(PAPER),
-)
+PAPER_SETTINGS = ContextCrfSettings.model_validate(PAPER)
+TRAINING_SETTINGS = ContextCrfSettings.model_validate({"longest_side": 1024})
+"""Those under which the screen and the deep network get their examples."""
 
 VARIANTS = {
-    "paper": Variant("The method as published", PAPER),
-    "scheme1": Variant("CNN and SVM trained without context", {"scheme": 1}, "paper"),
-    "scheme2": Variant(
-        "CNN and SVM trained together with context: the same as paper", {"scheme": 2}, "paper"
+    "paper": Variant("The method as published: MSERs, a two-layer CNN with scene context, grouping", PAPER),
+    "no_reader": Variant(
+        "The default's candidates and deeper CNN, with the paper's grouping and no line reader",
+        {"read_lines": False, "text_threshold": 0.5, "longest_side": 1024, "screen": 1500},
     ),
-    "scheme3": Variant("Only the SVM is trained with context", {"scheme": 3}, "paper"),
-    "scheme4": Variant("As scheme 3, with a context of 1/14 everywhere", {"scheme": 4}, "paper"),
-    "grey": Variant("MSERs on grey only", {"colour": False}, "paper"),
-    "no_crf": Variant("The boosted context, not refined", {"crf": False}, "paper"),
-    "no_streamer": Variant("Context without the text-streamer class", {"streamer": False}, "paper"),
-    "no_integration": Variant("The distinct MSERs, without Algorithm 1", {"integrate": False}, "paper"),
-    "no_recovery": Variant("Grouping takes back no missed letters", {"recover": False}, "paper"),
+    "scheme1": Variant("Scheme 1: the CNN and SVM get no scene context", {"scheme": 1}, "paper"),
+    "scheme2": Variant(
+        "Scheme 2, which is the paper's method: CNN and SVM trained with context", {"scheme": 2}, "paper"
+    ),
+    "scheme3": Variant(
+        "Scheme 3: the CNN is trained first, and only the SVM with context", {"scheme": 3}, "paper"
+    ),
+    "scheme4": Variant(
+        "Scheme 4: as scheme 3, with a fake context of 1/14 for every class", {"scheme": 4}, "paper"
+    ),
+    "grey": Variant("Candidates from grey only, and none from Lab's a and b", {"colour": False}, "paper"),
+    "no_crf": Variant("TextonBoost's scene context, not refined by the CRF", {"crf": False}, "paper"),
+    "no_streamer": Variant(
+        "Scene context without the text-streamer class, which itself finds text", {"streamer": False}, "paper"
+    ),
+    "no_integration": Variant(
+        "Every distinct MSER is classified, in place of Algorithm 1's maps", {"integrate": False}, "paper"
+    ),
+    "no_recovery": Variant(
+        "Grouping takes back no letters that the classifier missed", {"recover": False}, "paper"
+    ),
 }

@@ -18,7 +18,7 @@ from detectors.common.training.export import export
 from detectors.common.training.loop import Solver, fit, outputs
 from detectors.common.training.photos import NO_FOLD
 from detectors.context_crf.context import SCENE_CLASSES
-from detectors.context_crf.settings import DEFAULT_SETTINGS, ContextCrfSettings
+from detectors.context_crf.settings import TRAINING_SETTINGS, ContextCrfSettings
 from detectors.context_crf.training.augmentation import augmented
 from detectors.context_crf.training.examples import Examples, cut_photo, with_candidates
 from detectors.context_crf.training.networks import DeepCnn, FirstLayer, Fused, second_layer
@@ -42,7 +42,7 @@ def train_alone(examples: Examples, settings: ContextCrfSettings, folder: Path) 
         train_second_layer(predict(filters, examples.patches), examples, scheme, seed, path)
         return
     drawn = with_candidates(
-        (scene(index, real_backgrounds=False) for index in range(DRAWN_SCENES)), DEFAULT_SETTINGS
+        (scene(index, real_backgrounds=False) for index in range(DRAWN_SCENES)), TRAINING_SETTINGS
     )
     examples = Examples.concatenate([examples, *(cut_photo(*each).examples(settings) for each in drawn)])
     start, hardness = pretrain_deep(examples, seed)
@@ -64,7 +64,7 @@ def train_second_layer(
 
 
 def second_layer_hardness(features: NDArray, is_text: NDArray, seed: int, chances: NDArray) -> NDArray:
-    """How hard a briefly trained network finds each example. It has no context, so all schemes can share it."""
+    """How hard a briefly trained network finds each example; without context, to suit every scheme."""
     no_context = np.zeros((len(features), len(SCENE_CLASSES)), np.float32)
     network = _fit(lambda: Fused(second_layer()), [features, no_context, is_text], MINING, 1, seed, chances)
     return _hardness(outputs(network, features, no_context, batch=256), is_text)
@@ -118,12 +118,8 @@ def _fit(
         return fit(build, columns, _squared_hinge, solver, seed, chances)
     inputs, context, is_text = columns
     trained = fit(build, [inputs, np.zeros_like(context), is_text], _squared_hinge, solver, seed, chances)
-    features = np.concatenate(
-        [
-            outputs(trained.cnn, some.astype(np.float32))
-            for some in np.array_split(inputs, 1 + len(inputs) // 256)
-        ]
-    )
+    batches = np.array_split(inputs, 1 + len(inputs) // 256)
+    features = np.concatenate([outputs(trained.cnn, batch.astype(np.float32)) for batch in batches])
     svm_only = replace(solver, steps=SVM_STEPS)
     fused = fit(
         lambda: Fused(torch.nn.Identity()),

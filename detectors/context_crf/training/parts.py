@@ -18,7 +18,7 @@ from detectors.components import screen
 from detectors.components.screen_training import train_screen
 from detectors.context_crf.classifier import FAKE_CONTEXT, classifier_stem
 from detectors.context_crf.context import STREAMER_FOLDS, scene_weights
-from detectors.context_crf.settings import DEFAULT_SETTINGS, VARIANTS, ContextCrfSettings
+from detectors.context_crf.settings import TRAINING_SETTINGS, VARIANTS, ContextCrfSettings
 from detectors.context_crf.training import paper
 from detectors.context_crf.training.classifier import (
     pretrain_deep,
@@ -162,7 +162,7 @@ class Trainer:
     def photos(self) -> list[PhotoCandidates]:
         first = self.settings.seed * SYNTHETIC_SCENES
         photos = chain(*map(real_photos, SOURCES), map(scene, range(first, first + SYNTHETIC_SCENES)))
-        return list(with_candidates(photos, DEFAULT_SETTINGS))
+        return list(with_candidates(photos, TRAINING_SETTINGS))
 
     def _screened_patches(self) -> Iterator[PhotoPatches]:
         name = weights_name("context_crf", "screen", ".npz", self.settings.seed, self.settings.fold)

@@ -24,7 +24,7 @@ from harness.data import load_dataset
 from harness.support.paths import cache_folder, data_folder
 
 TEXT_SHARE, TRAINING_SHARE = 0.35, 0.63
-VERSION = 1
+VERSION = 2
 """Raise this with any change to the patches or to their classifiers' training, to retire the caches."""
 CONTEXTS = [(crf, streamer) for crf in (True, False) for streamer in (True, False)]
 

@@ -56,17 +56,28 @@ def test_shared_stages_change_no_result(sign):
         together = [detector.detect(image) for detector in detectors]
     assert stages.seconds_saved > 0
     for one, other in zip(alone, together, strict=True):
-        np.testing.assert_array_equal(one.bounds, other.bounds)
-        np.testing.assert_array_equal(one.confidences, other.confidences)
+        assert len(one)
+        assert one.equals(other)
 
 
 @pytest.mark.parametrize("name", ["context_crf", "context_crf:paper", "context_crf:no_integration"])
-@pytest.mark.parametrize("shape", [(1, 1), (2, 900), (900, 4), (9, 9), (300, 400)])
-def test_blank_images_hold_nothing_and_noise_does_no_harm(name, shape):
+@pytest.mark.parametrize("shape", [(1, 1), (2, 900), (900, 4), (9, 9), (90, 120)])
+def test_blank_images_and_noise_hold_no_text(name, shape):
     detector = load_detector(name, {})
     assert not len(detector.detect(np.full((*shape, 3), 128, np.uint8)))
-    bounds = detector.detect(np.random.default_rng(0).integers(0, 256, (*shape, 3), np.uint8)).bounds
-    assert ((bounds >= 0) & (bounds < np.tile(shape[::-1], 2))).all()
+    assert not len(detector.detect(np.random.default_rng(0).integers(0, 256, (*shape, 3), np.uint8)))
+
+
+@pytest.mark.parametrize("name", ["context_crf", "context_crf:paper", "context_crf:no_reader"])
+def test_a_word_that_fills_its_image_gets_a_box_inside_it(name, sign):
+    image, words = sign
+    left, top, right, bottom = words[0]
+    # Less room than the margin round a word needs.
+    crop = np.ascontiguousarray(image[top - 3 : bottom + 4, left - 3 : right + 4])
+    [box] = load_detector(name, {}).detect(crop).bounds
+    assert (box >= 0).all()
+    assert (box[2:] < crop.shape[1::-1]).all()
+    assert rectangles.areas(box) > 0.8 * crop[..., 0].size
 
 
 def test_boxes_come_in_the_pixels_of_a_twelve_megapixel_photo(sign):
@@ -83,7 +94,7 @@ def test_stages_run_from_the_context_map_to_the_detections(sign):
     np.testing.assert_array_equal(stages[-1].boxes.bounds, detector.detect(sign[0]).bounds)
 
 
-@pytest.mark.parametrize("name", sorted(set(VARIANTS) - {"paper", "scheme2"}))
+@pytest.mark.parametrize("name", sorted(set(VARIANTS) - {"paper", "scheme2", "no_reader"}))
 def test_an_ablation_differs_from_the_paper_in_one_setting(name):
     paper, ablation = (dict(load_detector(f"context_crf:{each}", {}).settings) for each in ("paper", name))
     assert sum(paper[key] != ablation[key] for key in paper) == 1

@@ -10,23 +10,25 @@ from detectors.context_crf.candidates import find_candidates
 from detectors.context_crf.detector import ContextCrf
 from detectors.context_crf.edge_pairs import edge_pair_ratios
 from detectors.context_crf.integration import integrate
-from detectors.context_crf.patches import patch_windows
+from detectors.context_crf.patches import cut_patches, patch_windows
 from detectors.context_crf.settings import PAPER, ContextCrfSettings
+from detectors.context_crf.words import SIDE_MARGIN, split_words
 
 BLANK = View(np.zeros((200, 600, 3), np.uint8), 1024)
 
 
-def letters(lefts, scores=0.9, colours=0.0, top=50, height=30):
-    boxes = np.array([[left, top, left + 19, top + height - 1] for left in lefts])
+def letters(lefts, scores=0.9, colours=0.0, top=50, height=30, width=20, source=0):
+    boxes = np.array([[left, top, left + width - 1, top + height - 1] for left in lefts])
     colours = np.broadcast_to(np.reshape(colours, (-1, 1)), (len(boxes), 3))
-    table = Components.of(boxes, rectangles.areas(boxes) / 2, colours, 0, np.empty((len(boxes), 0)))
+    table = Components.of(boxes, rectangles.areas(boxes) / 2, colours, source, np.empty((len(boxes), 0)))
     return table.with_scores(scores)
 
 
 def words(components, **changes):
     detector = ContextCrf(ContextCrfSettings(**PAPER | {"scheme": 1, "edge_pairs": False} | changes))
-    found = detector.words(BLANK, components, detector.group(BLANK, components))
-    return sorted(found.boxes[:, ::2].tolist())
+    found = split_words(components, detector.group(BLANK, components), margin=0).boxes
+    tight = rectangles.grow(found, -SIDE_MARGIN * rectangles.heights(found), 0)
+    return sorted(tight[:, ::2].round().tolist())
 
 
 @pytest.mark.parametrize("changes", [PAPER, PAPER | {"integrate": False}, {}])
@@ -96,7 +98,7 @@ def test_a_letter_gets_one_extended_patch_and_joined_letters_sliding_ones():
 def test_adjacency(colour, height, other_context, linked):
     pair = Components.concatenate([letters([0]), letters([25], colours=colour, height=height)])
     context = np.eye(14)[[0, int(other_context)]]
-    assert len(grouping.adjacent(pair, context)[0]) == 2 * linked
+    assert len(grouping.adjacent(pair, pair.sources, context)[0]) == 2 * linked
 
 
 def test_lines_split_at_word_gaps_and_end_past_two_heights():
@@ -109,9 +111,50 @@ def test_a_rejected_letter_in_a_gap_is_taken_back():
     assert words(line, recover=False) == [[0, 65], [92, 157]]
 
 
+def test_rejected_letters_at_the_ends_are_taken_back_if_they_look_alike():
+    scores = [0.1, 0.1, 0.9, 0.9, 0.9, 0.1]
+    lefts = [0, 23, 46, 69, 92, 115]
+    assert words(letters(lefts, scores)) == [[0, 134]]
+    assert words(letters(lefts, scores, colours=[0, 0, 0, 0, 0, 90])) == [[0, 111]]
+    assert words(letters(lefts, scores), recover=False) == [[46, 111]]
+
+
+def test_a_line_of_joined_letters_is_split_into_words():
+    assert words(letters([0, 135, 270], width=120)) == [[0, 119], [135, 254], [270, 389]]
+
+
+def test_a_colour_map_completes_the_grey_one_and_the_holes_in_letters_go():
+    grey, colour = letters([0, 23, 46, 69]), letters([47, 70, 93], source=2, colours=80)
+    holes = letters([5, 28], source=1, colours=255, top=60, height=12, width=10)
+    assert words(Components.concatenate([grey, colour, holes])) == [[0, 112]]
+    assert words(holes) == [[5, 37]]
+
+
+def test_a_line_needs_enough_evidence():
+    doubtful = letters([0, 23], scores=0.6)
+    assert words(doubtful) == []
+    assert words(doubtful, min_evidence=0) == [[0, 42]]
+
+
+def test_the_margin_grows_a_word_by_a_share_of_its_height():
+    detector = ContextCrf(ContextCrfSettings(**PAPER | {"scheme": 1, "margin": 0.3}))
+    line = letters([100, 123])
+    [box] = detector.words(BLANK, line, detector.group(BLANK, line)).boxes
+    assert box == pytest.approx([88, 41, 154, 88])
+
+
+def test_a_letter_as_bright_as_its_ground_shows_in_its_own_channel():
+    image = np.full((32, 32, 3), (200, 90, 90), np.uint8)
+    image[:, 16:] = 40, 170, 100
+    window = np.array([[0.0, 0, 31, 31]])
+    in_rgb, in_a = (cut_patches(View(image, 1024), window, channel)[0] for channel in (0, 1))
+    assert np.ptp(cv2.cvtColor(in_rgb, cv2.COLOR_RGB2GRAY)) < 5
+    assert np.ptp(cv2.cvtColor(in_a, cv2.COLOR_RGB2GRAY)) > 100
+
+
 def test_a_letter_suppresses_its_hole():
     letter = Components.concatenate([letters([0], top=60, height=12), letters([0])])
-    assert grouping.unnested(letter).tolist() == [1]
+    assert grouping.unnested(letter, letter.sources).tolist() == [1]
 
 
 def test_strokes_have_edge_pairs_and_a_triangle_has_none():

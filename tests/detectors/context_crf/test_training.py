@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -6,9 +7,10 @@ import pytest
 
 from detectors.common.inference import predict
 from detectors.common.labelled import LabelledImage
+from detectors.common.weights import SHIPPED
 from detectors.context_crf.classifier import scheme_context
 from detectors.context_crf.tasks import Patches, Scenes
-from detectors.context_crf.training import classifier, patch_database
+from detectors.context_crf.training import classifier, paper, parts, patch_database
 from detectors.context_crf.training.examples import BACKGROUND, TEXT, UNKNOWN, Examples, label_boxes
 from detectors.context_crf.training.scene_data import labelled_scenes
 from harness.api import Training
@@ -18,11 +20,23 @@ from harness.plugins.registry import load_detector
 
 @pytest.fixture
 def brief_training(monkeypatch):
-    for solver in ("PAPER_SOLVER", "PRETRAINING", "FINE_TUNING"):
+    for solver in ("MINING", "PAPER_SOLVER", "PRETRAINING", "FINE_TUNING"):
         monkeypatch.setattr(
             classifier, solver, replace(getattr(classifier, solver), steps=60, batch=32, rate=0.02)
         )
     monkeypatch.setattr(classifier, "SVM_STEPS", 150)
+
+
+def lettered_photo(index):
+    random = np.random.default_rng(index)
+    image = cv2.resize(
+        random.integers(0, 256, (16, 20, 3), np.uint8), (240, 192), interpolation=cv2.INTER_CUBIC
+    )
+    image[:60] = 230
+    letters = np.array([[left, 15, left + 20, 44] for left in range(10, 210, 28)], np.float32)
+    for left in letters[:, 0].astype(int):
+        image[15:45, left : left + 6] = image[39:45, left : left + 21] = 20
+    return LabelledImage(str(index), "icdar13", image, np.array([[10, 15, 226, 44]]), letters, fold=index % 5)
 
 
 def test_letters_and_their_runs_are_text_and_only_what_is_off_text_is_background():
@@ -58,20 +72,7 @@ def test_only_schemes_2_and_3_learn_what_context_alone_tells(scheme, learns, tmp
 
 @pytest.mark.usefixtures("brief_training")
 def test_the_patch_task_is_built_split_trained_and_scored(monkeypatch):
-    def photo(index):
-        random = np.random.default_rng(index)
-        image = cv2.resize(
-            random.integers(0, 256, (16, 20, 3), np.uint8), (240, 192), interpolation=cv2.INTER_CUBIC
-        )
-        image[:60] = 230
-        letters = np.array([[left, 15, left + 20, 44] for left in range(10, 210, 28)], np.float32)
-        for left in letters[:, 0].astype(int):
-            image[15:45, left : left + 6] = image[39:45, left : left + 21] = 20
-        return LabelledImage(
-            str(index), "icdar13", image, np.array([[10, 15, 226, 44]]), letters, fold=index % 5
-        )
-
-    monkeypatch.setattr(patch_database, "real_photos", lambda _: map(photo, range(10)))
+    monkeypatch.setattr(patch_database, "real_photos", lambda _: map(lettered_photo, range(10)))
     monkeypatch.setattr(patch_database, "load_dataset", lambda *_: type("Empty", (), {"samples": []}))
     database = patch_database.patch_database()
     assert database.arrays["is_text"].mean() == pytest.approx(0.35, abs=0.01)
@@ -85,6 +86,26 @@ def test_the_patch_task_is_built_split_trained_and_scored(monkeypatch):
     assert confusion.sum() == tested.sum()
     assert np.trace(confusion) > 0.9 * confusion.sum()
     assert all(path.is_relative_to(database.folder) for path in detector.weight_files())
+
+
+def test_each_source_and_class_gets_its_share_of_the_draws():
+    is_text = np.array([True, False, False, False])
+    photos = [SimpleNamespace(source=name, is_text=is_text) for name in paper.SOURCES]
+    examples = Examples(np.zeros(12), np.zeros(12), np.tile(is_text, 3), np.zeros(12), np.zeros(12))
+    chances = paper.chances(photos, examples, np.tile([1.0, 1, 1, 2], 3))
+    assert chances[examples.is_text].sum() == pytest.approx(classifier.TEXT_SHARE)
+    assert chances[:4] == pytest.approx([0.175, 0.065, 0.065, 0.13])
+
+
+@pytest.mark.usefixtures("brief_training")
+def test_one_command_trains_the_classifiers_of_all_ablations(monkeypatch, tmp_path):
+    monkeypatch.setattr(paper, "real_photos", lambda source: [replace(lettered_photo(0), source=source)])
+    monkeypatch.setattr(paper, "SYNTHETIC_SCENES", 0)
+    monkeypatch.setattr(parts, "require_sources", lambda: None)
+    written = load_detector("context_crf:paper").train(Training(tmp_path, parts=["classifier", "ablations"]))
+    shipped = (SHIPPED / "context_crf/weights").glob("kmeans-*.onnx")
+    assert {path.name for path in written} == {"filters.onnx", *(path.name for path in shipped)}
+    assert all(path.is_file() for path in written)
 
 
 @pytest.mark.parametrize("task", [Patches("by_image"), Scenes("test")])
