@@ -13,7 +13,7 @@ from harness.boxes import Floats, Indices
 
 LETTER_WIDTH = 0.9
 """In heights: a wider component counts as several letters."""
-SURE_MARGIN = 1.5
+SURE_MARGIN = 2.0
 SAME_LINE = 0.6
 """Two lines are one if they share so much of their height, and their letters' heights have this ratio."""
 

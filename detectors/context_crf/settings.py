@@ -24,7 +24,7 @@ class ContextCrfSettings(PipelineSettings):
     network: Literal["kmeans", "deep"] = Field("deep", description="The paper's two-layer CNN, or ours.")
     recover: bool = Field(True, description="Take back rejected letters that lie in a line or at its ends.")
     edge_pairs: bool = Field(False, description="Drop isolated components that lack parallel edges.")
-    min_evidence: float = Field(1.4, ge=0, description="Drop lines whose letters' SVM margins sum to less.")
+    min_evidence: float = Field(1.9, ge=0, description="Drop lines whose letters' SVM margins sum to less.")
     margin: float = Field(
         0.1, ge=0, le=1, description="Without the reader, room round a word, in its heights."
     )
