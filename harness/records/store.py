@@ -14,6 +14,7 @@ from pydantic import ConfigDict, Field, ValidationError, ValidationInfo, field_v
 
 from harness.boxes import Boxes
 from harness.errors import InputError, unknown_name
+from harness.records.boxes import StoredBoxes
 from harness.records.fields import Counts, Part
 from harness.records.model import VERSION, RunRecord
 from harness.support import limits
@@ -35,10 +36,13 @@ class _BoxesInFile(Part):
         return str(validation.context)
 
     def boxes(self) -> Boxes:
+        return self.read().boxes()
+
+    def read(self) -> StoredBoxes:
         found = load(self.path).found
         if found is None or not np.array_equal(found.per_image, self.per_image):
             raise InputError(f"{self.path} has changed since it was opened")
-        return found.boxes()
+        return found
 
 
 class _LazyRecord(RunRecord):
@@ -56,6 +60,8 @@ def slug(name: str) -> str:
 
 def save(record: RunRecord, folder: Path = RESULTS) -> Path:
     """The file appears whole or not at all, and its name holds a digest, so it replaces no other record."""
+    if isinstance(record, _LazyRecord) and record.found:
+        record = RunRecord(**{**dict(record), "found": record.found.read()})
     content = record.model_dump_json().encode() + b"\n"
     parts = slug(record.detector.label), slug(record.dataset.label), hashlib.sha256(content).hexdigest()[:10]
     path = folder / f"{'.'.join(parts)}.json"

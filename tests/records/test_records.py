@@ -143,3 +143,28 @@ def test_find_never_passes_over_a_damaged_or_limited_newest_run(tmp_path):
     for name in "mine", "mine@photos":
         with pytest.raises(InputError, match="may be the newest run"):
             records.find(name, tmp_path)
+
+
+def test_a_lazy_record_is_saved_whole(tmp_path):
+    assert records.load(records.save(records.load(SAMPLE, lazy=True), tmp_path)) == records.load(SAMPLE)
+
+
+@pytest.mark.parametrize("kind", ["spotting", "tuned"])
+def test_version_2_records_open_whole(kind):
+    path = FROZEN / f"v2-{kind}.json"
+    opened = json.loads(records.load(path).model_dump_json(exclude_unset=True))
+    assert opened == json.loads(path.read_text()) | {"version": records.model.VERSION}
+
+
+def test_a_version_2_record_keeps_its_meaning():
+    record = records.load(FROZEN / "v2-spotting.json")
+    assert (record.all_detections()["a"].texts, record.detections()["a"].texts) == (
+        ["exit", "Wax", "x"],
+        ["exit", "Wax"],
+    )
+    scores = record.scores["e2e"]
+    assert {label: each.scores["recall"] for label, each in scores.slices("script").items()} == {
+        "Greek": 0,
+        "Latin": 1,
+    }
+    assert (scores.pr_curve.best.min_confidence, scores.scores["character_error_rate"]) == (0.9, 1 / 7)
