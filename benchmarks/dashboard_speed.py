@@ -19,6 +19,7 @@ from urllib.parse import quote_plus
 
 import psutil
 from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import TimeoutError as WaitError
 
 from harness import records
 from harness.analysis.leaderboard.library import Library
@@ -31,7 +32,7 @@ PAUSE = 1.0
 
 def fill(folder: Path, source: Path, dataset: str, count: int) -> None:
     runs, _ = Library([source], reference=False).load()
-    models = [run.record for run in runs if run.dataset == dataset]
+    models = [records.load(run.path) for run in runs if run.path and run.dataset == dataset]
     if not models:
         sys.exit(f"{source} has no record of {dataset}")
     for number, record in zip(range(count), cycle(models)):
@@ -49,7 +50,10 @@ def timed(page: Page, action: Callable[[], object], condition: str) -> tuple[flo
     """Wall and CPU seconds from the action until the condition, in JavaScript, holds."""
     used, started = cpu_seconds(), time.perf_counter()
     action()
-    page.wait_for_function(condition, polling=20)
+    try:
+        page.wait_for_function(condition, polling=20)
+    except WaitError:
+        sys.exit(f"gave up waiting at {page.url}, which shows:\n{page.inner_text('body')[:1000]}")
     page.evaluate("new Promise(painted => requestAnimationFrame(() => requestAnimationFrame(painted)))")
     result = time.perf_counter() - started, cpu_seconds() - used
     page.wait_for_selector("[data-test-script-state=notRunning]")
@@ -100,7 +104,7 @@ def main() -> None:
                 next(line for line in server.stdout if b"URL" in line)
                 browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
                 page = browser.new_page(viewport={"width": 1400, "height": 900})
-                page.set_default_timeout(120_000)
+                page.set_default_timeout(60_000)
                 measure(page, f"http://127.0.0.1:{port}", arguments.dataset)
             finally:
                 server.kill()
