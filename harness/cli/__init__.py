@@ -79,6 +79,7 @@ def _through_typer(command: Any, name: str, arguments: list[str]) -> int:
     else:
         app.command()(command)
     parser = typer.main.get_command(app)
+    usage_error: Any = typer.BadParameter.__base__  # Click's UsageError, which Typer does not export.
     try:
         with parser.make_context(
             f"{PROGRAM} {name}", [*arguments], obj=[name, *arguments], help_option_names=["-h", "--help"]
@@ -86,6 +87,6 @@ def _through_typer(command: Any, name: str, arguments: list[str]) -> int:
             parser.invoke(context)
     except typer.Exit as done:
         return done.exit_code
-    except typer.TyperException as error:
+    except usage_error as error:
         raise InputError(error.format_message()) from None
     return 0
