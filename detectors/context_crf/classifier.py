@@ -13,6 +13,7 @@ from scipy.special import expit
 
 from detectors.common.inference import predict
 from detectors.common.view import View
+from detectors.common.weights import weights_name
 from detectors.components.table import Components
 from detectors.context_crf.candidates import channel_of
 from detectors.context_crf.context import SCENE_CLASSES
@@ -36,6 +37,11 @@ def classifier_stem(settings: ContextCrfSettings) -> str:
     if settings.scheme not in FAKE_CONTEXT:
         tags += [f"no_{part}" for part in ("crf", "streamer") if not getattr(settings, part)]
     return "-".join(tags)
+
+
+def filters_weights(fold: int | None) -> Path:
+    """The name of the paper's frozen first layer. Every scheme and seed uses the same one."""
+    return weights_name("context_crf", "filters", ".onnx", fold=fold)
 
 
 def scheme_context(scheme: int, count: int, real: Callable[[], Floats32]) -> Floats32:

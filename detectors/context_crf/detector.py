@@ -20,7 +20,13 @@ from detectors.components.screen import Screen
 from detectors.components.table import Components, Groups
 from detectors.context_crf import grouping
 from detectors.context_crf.candidates import find_candidates
-from detectors.context_crf.classifier import FAKE_CONTEXT, Classifier, classifier_stem, scheme_context
+from detectors.context_crf.classifier import (
+    FAKE_CONTEXT,
+    Classifier,
+    classifier_stem,
+    filters_weights,
+    scheme_context,
+)
 from detectors.context_crf.context import (
     SCENE_COLOURS,
     context_picture,
@@ -144,7 +150,7 @@ class ContextCrf(Pipeline[ContextCrfSettings]):
         network = find_weights(self.weights_name(classifier_stem(self.settings), ".onnx"))
         if self.settings.network == "deep":
             return Classifier(network, None)
-        return Classifier(network, find_weights(self.weights_name("filters", ".onnx")))
+        return Classifier(network, find_weights(filters_weights(self.settings.fold)))
 
     def own_weight_files(self) -> Sequence[Path]:
         scene = [] if self.settings.scheme in FAKE_CONTEXT else [self.scene_model]

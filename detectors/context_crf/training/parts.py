@@ -16,7 +16,7 @@ from detectors.common.training.photos import FOLDS, NO_FOLD, SOURCES, real_photo
 from detectors.common.weights import weights_name
 from detectors.components import screen
 from detectors.components.screen_training import train_screen
-from detectors.context_crf.classifier import FAKE_CONTEXT, classifier_stem
+from detectors.context_crf.classifier import FAKE_CONTEXT, classifier_stem, filters_weights
 from detectors.context_crf.context import STREAMER_FOLDS, scene_weights
 from detectors.context_crf.settings import TRAINING_SETTINGS, VARIANTS, ContextCrfSettings
 from detectors.context_crf.training import paper
@@ -121,7 +121,7 @@ class Trainer:
             photos = [photo for photo in self.paper_patches if fold is None or photo.fold != fold]
             if fold not in self._first_layers:
                 self._first_layers = {fold: self._first_layer(photos, fold)}
-                yield self._path("filters", fold)
+                yield self.request.out / filters_weights(fold)
             features, chances = self._first_layers[fold]
             for settings in variants:
                 examples = self._examples(photos, settings)
@@ -130,12 +130,11 @@ class Trainer:
 
     def _first_layer(self, photos: Sequence[PhotoPatches], fold: int | None) -> tuple[NDArray, NDArray]:
         """Trains the filters. Gives each example's features, and its chance of being drawn."""
-        seed = self.settings.seed
         examples = self._examples(photos, self.settings.model_copy(update={"scheme": 1}))
-        filters = train_filters(examples, seed, self._path("filters", fold))
+        filters = train_filters(examples, 0, self.request.out / filters_weights(fold))
         features = paper.first_layer_features(filters, examples.patches)
         evenly = paper.chances(photos, examples, np.ones(len(examples)))
-        hardness = second_layer_hardness(features, examples.is_text, seed, evenly)
+        hardness = second_layer_hardness(features, examples.is_text, self.settings.seed, evenly)
         return features, paper.chances(photos, examples, hardness)
 
     def _deep(self) -> Iterator[Path]:
