@@ -18,15 +18,21 @@ REPEATED = 0.6
 
 
 def group(boxes: Floats, scores: NDArray, settings: MultilevelSettings) -> Groups:
+    """The parts of the graph that hold enough evidence, best first, and each box's part or -1."""
     clusters = linkage_clusters(boxes, settings)
-    merge = _average_rows if settings.level_lines else _enclose
-    parts = graph_parts(merge(boxes, scores, clusters), settings)
-    members = parts[clusters]
-    merged, evidence = merge(boxes, scores, members), np.bincount(members, scores**2)
-    kept = np.flatnonzero(np.bincount(parts) >= settings.min_nodes)
+    part_of_cluster = graph_parts(merge(boxes, scores, clusters, settings), settings)
+    parts = part_of_cluster[clusters]
+    lines = merge(boxes, scores, parts, settings)
+    evidence = np.bincount(parts, scores**2)
+    enough_nodes = np.bincount(part_of_cluster) >= settings.min_nodes
+    sure = rectangles.largest_by(parts, scores, len(lines)) >= settings.min_best_score
+    kept = np.flatnonzero(enough_nodes & sure & (evidence >= settings.min_evidence))
+    kept = kept[_best_lines(lines[kept], evidence[kept])]
     if settings.level_lines:
-        kept = kept[_best_lines(merged[kept], evidence[kept])[: settings.max_lines]]
-    return Groups(merged[kept], evidence[kept] / (1 + evidence[kept]))
+        kept = kept[: settings.max_lines]
+    places = np.full(len(lines), -1)
+    places[kept] = np.arange(len(kept))
+    return Groups(lines[kept], evidence[kept] / (1 + evidence[kept]), places[parts])
 
 
 def linkage_clusters(boxes: Floats, settings: MultilevelSettings) -> Indices:
@@ -58,22 +64,18 @@ def _common_height(first: Floats, second: Floats) -> Floats:
     return common / (heights(first) + heights(second) - common)
 
 
-def _enclose(boxes: Floats, scores: NDArray, groups: Indices) -> Floats:
-    return rectangles.enclose(boxes, groups)
-
-
-def _average_rows(boxes: Floats, scores: NDArray, groups: Indices) -> Floats:
-    """As wide as all its members, with their mean top and bottom, so that a stray one cannot inflate it."""
+def merge(boxes: Floats, scores: NDArray, groups: Indices, settings: MultilevelSettings) -> Floats:
+    """The box round each group. Level lines get their mean top and bottom, which no stray box can inflate."""
     merged = rectangles.enclose(boxes, groups)
-    for edge in (1, 3):
-        merged[:, edge] = np.bincount(groups, scores * boxes[:, edge]) / np.bincount(groups, scores)
+    if settings.level_lines:
+        for edge in (1, 3):
+            merged[:, edge] = np.bincount(groups, scores * boxes[:, edge]) / np.bincount(groups, scores)
     return merged
 
 
 def _best_lines(lines: Floats, evidence: NDArray) -> Indices:
     first, second = rectangles.touching_pairs(lines)
     worse = np.where(evidence[first] < evidence[second], first, second)
-    repeated = rectangles.intersection(lines[first], lines[second]) > REPEATED * rectangles.areas(
-        lines[worse]
-    )
+    common = rectangles.intersection(lines[first], lines[second])
+    repeated = common > REPEATED * rectangles.areas(lines[worse])
     return rectangles.winners(evidence, first[repeated], second[repeated])

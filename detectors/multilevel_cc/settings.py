@@ -26,6 +26,7 @@ class MultilevelSettings(PipelineSettings):
         "strip",
         description="paper: the CNN on a component's own box; strip: one that sees its neighbours too.",
     )
+    surround: bool = Field(True, description="The paper's CNN also sees what lies round a component's box.")
     text_threshold: float = Field(0.3, ge=0, le=1, description=_COMMON["text_threshold"].description)
 
     linkage: float = Field(
@@ -36,29 +37,65 @@ class MultilevelSettings(PipelineSettings):
         0.1, ge=0, description="Extended boxes that share this much, in square heights, get an edge."
     )
     min_nodes: int = Field(1, ge=1, description="Smaller parts of the graph are dropped.")
+    min_evidence: float = Field(0, ge=0, description="The sum of squared scores that a part needs.")
+    min_best_score: float = Field(0, ge=0, le=1, description="The score that a part's best component needs.")
     level_lines: bool = Field(
         True, description="Join only components that stand on one line, and rank the lines."
     )
     max_lines: int = Field(150, ge=1, description="With level_lines, the most lines kept.")
 
+    split_lines: bool = Field(True, description="Without the line reader, cut lines at their wide gaps.")
+    word_gap: float = Field(
+        0.15, ge=0, description="How much wider than its line's usual gaps a word gap is, in heights."
+    )
+    margin: float = Field(
+        0.0, ge=0, le=1, description="Without the line reader, grow each word by this share of its height."
+    )
+
+
+ALL_MASKS = {"longest_side": 1024, "binarisations": 3, "windows": (21, 56, 168)}
+"""Without the line reader, a word that no component covers is lost."""
+PAPER = {
+    **ALL_MASKS,
+    "min_contrast": 12,
+    "min_height": 8,
+    "screen": False,
+    "classifier": "paper",
+    "text_threshold": 0.6,
+    "linkage": 0.2,
+    "extension": 0.5,
+    "min_overlap": 0.3,
+    "min_nodes": 2,
+    "min_evidence": 5.0,
+    "min_best_score": 0.9,
+    "level_lines": False,
+    "read_lines": False,
+}
+NO_READER = {
+    **ALL_MASKS,
+    "min_contrast": 6,
+    "min_height": 6,
+    "screen": True,
+    "screen_floor": -3.0,
+    "screen_cap": 800,
+    "read_lines": False,
+    "text_threshold": 0.75,
+    "extension": 0.3,
+    "min_evidence": 3.0,
+    "min_best_score": 0.98,
+    "word_gap": 0.1,
+    "margin": 0.04,
+}
 
 VARIANTS = {
-    "paper": Variant(
-        "The method as published",
-        {
-            "min_contrast": 12,
-            "min_height": 8,
-            "screen": False,
-            "classifier": "paper",
-            "text_threshold": 0.9,
-            "extension": 0.4,
-            "min_overlap": 0.3,
-            "min_nodes": 2,
-            "level_lines": False,
-            "read_lines": False,
-        },
+    "paper": Variant("The paper's stages and figures, with no line reader and no pretrained network", PAPER),
+    "one_binarisation": Variant(
+        "As paper, with the contrast binarisation only", {"binarisations": 1}, "paper"
     ),
-    "one_binarisation": Variant("The contrast binarisation only", {"binarisations": 1}, "paper"),
-    "two_binarisations": Variant("Without the binarisation of hue", {"binarisations": 2}, "paper"),
-    "no_linkage": Variant("Without single-linkage clustering", {"linkage": 0.0}, "paper"),
+    "two_binarisations": Variant("As paper, without the binarisation of hue", {"binarisations": 2}, "paper"),
+    "no_linkage": Variant("As paper, without single-linkage clustering", {"linkage": 0.0}, "paper"),
+    "no_word_gaps": Variant("As paper, but lines are not cut into words", {"split_lines": False}, "paper"),
+    "no_reader": Variant(
+        "Our screen, strip CNN and line grouping, with word gaps in place of the line reader", NO_READER
+    ),
 }

@@ -9,7 +9,9 @@ PACKAGE = "multilevel_cc"
 
 
 def classifier_weights(settings: MultilevelSettings) -> Path:
-    stem = f"paper{settings.binarisations}" if settings.classifier == "paper" else "strip"
+    stem: str = settings.classifier
+    if settings.classifier == "paper" and not settings.surround:
+        stem = "paper-box_only"
     return weights_name(PACKAGE, stem, ".onnx", settings.seed, settings.fold)
 
 

@@ -8,9 +8,10 @@ from pathlib import Path
 from detectors.common.training.photos import FOLDS
 from detectors.components.screen_training import train_screen
 from detectors.multilevel_cc.settings import MultilevelSettings
-from detectors.multilevel_cc.training.examples import paper_examples, strip_examples
 from detectors.multilevel_cc.training.paper import train_paper_network
+from detectors.multilevel_cc.training.paper_examples import paper_examples
 from detectors.multilevel_cc.training.strip import balanced, train_strip_network
+from detectors.multilevel_cc.training.strip_examples import strip_examples
 from detectors.multilevel_cc.weight_names import classifier_weights, screen_weights
 from harness.api import Training
 
@@ -33,8 +34,7 @@ def train(settings: MultilevelSettings, request: Training) -> list[Path]:
             if settings.classifier == "strip":
                 written.append(train_strip_network(strips(), strips().folds != fold, settings.seed, path))
             else:
-                crops, labels, crop_folds = components()
-                written.append(train_paper_network(crops, labels, crop_folds != fold, settings.seed, path))
+                written.append(train_paper_network(components(), of_fold, path))
     if "reader" in parts:
         from detectors.common.lines.training import train_reader  # Only the reader needs its libraries.
 

@@ -12,8 +12,8 @@ from torch import Tensor, nn
 
 from detectors.common.training.export import export
 from detectors.common.training.loop import Solver, best_device, fit, outputs
-from detectors.multilevel_cc.training.examples import StripExamples
 from detectors.multilevel_cc.training.networks import strip_network
+from detectors.multilevel_cc.training.strip_examples import StripExamples
 
 FIRST_ROUND = Solver(steps=900, batch=1024, rate=6e-3, weight_decay=0.05)
 SECOND_ROUND = Solver(steps=2100, batch=1024, rate=4e-3, weight_decay=0.05)

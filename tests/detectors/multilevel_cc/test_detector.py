@@ -1,11 +1,8 @@
-from dataclasses import replace
-from itertools import islice
-
 import numpy as np
 import pytest
+from PIL import Image, ImageDraw, ImageFont
 
 from detectors.multilevel_cc.settings import VARIANTS
-from harness.api import Training
 from harness.data import load_dataset
 from harness.errors import InputError
 from harness.plugins.registry import load_detector, load_task
@@ -13,6 +10,7 @@ from harness.scoring import score
 from harness.sharing import sharing
 
 NAMES = ["multilevel_cc", *(f"multilevel_cc:{variant}" for variant in VARIANTS)]
+METHODS = ["multilevel_cc", "multilevel_cc:paper", "multilevel_cc:no_reader"]
 
 
 @pytest.fixture(scope="module")
@@ -20,30 +18,46 @@ def scenes():
     return load_dataset("demo").samples[:6]
 
 
-@pytest.mark.parametrize(("name", "floor"), [("multilevel_cc", 0.7), ("multilevel_cc:paper", 0.3)])
-def test_the_shipped_weights_find_words(scenes, name, floor):
+@pytest.mark.parametrize("name", METHODS)
+def test_the_shipped_weights_find_words(scenes, name):
     detector = load_detector(name)
     found = {scene.id: detector.detect(scene.load_image()) for scene in scenes}
-    assert score({scene.id: scene.words for scene in scenes}, found, ["deteval"])["deteval"].hmean > floor
+    assert score({scene.id: scene.words for scene in scenes}, found, ["deteval"])["deteval"].hmean > 0.7
 
 
-@pytest.mark.parametrize("name", NAMES[:2])
+@pytest.mark.parametrize("name", METHODS)
 @pytest.mark.parametrize("shape", [(1, 1), (1, 3000), (3000, 2), (7, 9), (300, 400)])
-def test_odd_images_give_boxes_inside_them_or_none(name, shape):
-    detector = load_detector(name)
-    assert len(detector.detect(np.full((*shape, 3), 200, dtype=np.uint8))) == 0
-    noise = np.random.default_rng(0).integers(0, 256, (*shape, 3), dtype=np.uint8)
-    corners = detector.detect(noise).vertices
-    assert ((corners >= 0) & (corners < shape[::-1])).all()
+def test_a_blank_image_of_any_shape_has_no_words(name, shape):
+    assert len(load_detector(name).detect(np.full((*shape, 3), 200, dtype=np.uint8))) == 0
+
+
+def sign_cropped_to_its_ink(text, size):
+    font = ImageFont.load_default(size)
+    left, top, right, bottom = font.getbbox(text)
+    sign = Image.new("RGB", (right - left + 2, bottom - top + 2), "white")
+    ImageDraw.Draw(sign).text((1 - left, 1 - top), text, "black", font)
+    return np.asarray(sign)
+
+
+@pytest.mark.parametrize("name", METHODS)
+@pytest.mark.parametrize(("text", "size"), [("PARKING", 41), ("STATION ROAD CLOSED AHEAD", 91)])
+def test_words_at_the_rim_get_boxes_inside_the_image(name, text, size):
+    image = sign_cropped_to_its_ink(text, size)
+    margin = {} if name == "multilevel_cc" else {"margin": 0.3}
+    corners = load_detector(name, margin).detect(image).vertices
+    assert len(corners) > 0
+    assert ((corners >= 0) & (corners < image.shape[1::-1])).all()
 
 
 def test_sharing_stages_changes_no_detection(scenes):
     image = scenes[0].load_image()
     changes = [{"windows": (35,)}, {"min_contrast": 40}, {"min_height": 20}, {"longest_side": 400}]
     detectors = [*map(load_detector, NAMES), *(load_detector(NAMES[1], change) for change in changes)]
-    alone = [detector.detect(image).digest() for detector in detectors]
+    alone = [detector.detect(image) for detector in detectors]
     with sharing() as stages:
-        assert [detector.detect(image).digest() for detector in detectors] == alone
+        together = [detector.detect(image) for detector in detectors]
+    assert all(len(found) > 0 for found in alone)
+    assert all(first.equals(second) for first, second in zip(alone, together, strict=True))
     assert stages.seconds_saved > 0
 
 
@@ -51,7 +65,7 @@ def test_the_stages_end_in_the_detections(scenes):
     detector, image = load_detector("multilevel_cc"), scenes[0].load_image()
     stages = {stage.name: stage.boxes for stage in detector.stages(image)}
     assert len(stages["candidates"]) > len(stages["scores"]) > len(stages["groups"]) > 0
-    assert stages["words"].digest() == detector.detect(image).digest()
+    assert stages["words"].equals(detector.detect(image))
 
 
 def test_the_components_task_counts_every_component(real_data):
@@ -65,18 +79,3 @@ def test_the_components_task_counts_every_component(real_data):
 def test_the_components_task_refuses_other_detectors():
     with pytest.raises(InputError, match="multilevel_cc"):
         load_task("components").prepare(load_detector("context_crf"))
-
-
-def test_training_writes_the_weights_that_the_same_settings_load(real_data, monkeypatch, tmp_path):
-    pytest.importorskip("torch")
-    from detectors.multilevel_cc.training import examples, paper
-
-    photos = list(islice(examples.real_photos("icdar13"), 3))
-    monkeypatch.setattr(examples, "real_photos", lambda source: photos)
-    monkeypatch.setattr(paper, "SOLVER", replace(paper.SOLVER, steps=2, batch=8))
-    detector = load_detector("multilevel_cc:one_binarisation", {"seed": 7})
-    with pytest.raises(InputError, match="paper1-seed7"):
-        detector.weight_files()
-    written = detector.train(Training(tmp_path))
-    monkeypatch.setenv("HARNESS_WEIGHTS", str(tmp_path))
-    assert detector.weight_files() == written

@@ -1,4 +1,4 @@
-"""Labelled crops for the networks."""
+"""Labelled strips for the default variant's CNN and screen."""
 
 from __future__ import annotations
 
@@ -22,34 +22,18 @@ from detectors.common.view import View, rescale, resize
 from detectors.components import screen
 from detectors.components.truth import owning_words
 from detectors.multilevel_cc.candidates import find_components
-from detectors.multilevel_cc.classifier import paper_crops, strip_crops
+from detectors.multilevel_cc.classifier import strip_crops
 from detectors.multilevel_cc.labels import is_text
 from detectors.multilevel_cc.settings import MultilevelSettings
+from detectors.multilevel_cc.training.sampling import some_rows
 from harness.api import Image
 from harness.records.environment import usable_cores
 
 SCENES = 4000
-PAPER_BACKGROUNDS = 300
-"""At most, from one photo: at 96 x 96 all of them would take several gigabytes more."""
 REAL_SIDES = ((400, 600), (600, 900), (900, 1280))
 """A real photo is shown once with its longer side in each range."""
 REAL_QUOTA, SCENE_QUOTA = (150, 220), (70, 50)
 """The most text and background components taken from one image."""
-
-
-def paper_examples(settings: MultilevelSettings) -> tuple[Image, NDArray[np.int64], NDArray[np.int_]]:
-    """Crops, labels by the 0.8 rule, and folds."""
-    random = np.random.default_rng(settings.seed)
-    crops, labels, folds = [], [], []
-    for photo in real_photos("icdar13"):
-        view = View(photo.image, settings.longest_side)
-        boxes = find_components(view, settings).boxes
-        text = is_text(boxes, view.from_photo(photo.words))
-        rows = np.concatenate([np.flatnonzero(text), _some(random, ~text, PAPER_BACKGROUNDS)])
-        crops.append(paper_crops(view, boxes[rows]))
-        labels.append(text[rows].astype(np.int64))
-        folds.append(np.full(len(rows), photo.fold))
-    return np.concatenate(crops), np.concatenate(labels), np.concatenate(folds)
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,8 +96,8 @@ def _of_photo(
     background = _unlike_text(boxes, words) & (rectangles.share_inside(boxes, unsure) < 0.25) & (owners < 0)
     if not photo.complete:
         background &= is_text(boxes, words)
-    text = _some(random, owners >= 0, quota[0])
-    rows = np.concatenate([text, _some(random, background, quota[1])])
+    text = some_rows(random, owners >= 0, quota[0])
+    rows = np.concatenate([text, some_rows(random, background, quota[1])])
     shifts, weights = np.zeros((len(rows), 2), dtype=np.float32), np.ones(len(rows))
     shifts[: len(text)] = (words[owners[text]] - boxes[text])[:, [1, 3]] / heights(boxes[text])[:, None]
     weights[: len(text)] = np.bincount(owners[text])[owners[text]] ** -0.5
@@ -134,7 +118,3 @@ def _unlike_text(boxes: NDArray, words: NDArray) -> NDArray[np.bool_]:
     share = rectangles.intersection(boxes[box], words[word]) / rectangles.areas(boxes[box])
     ratio = heights(boxes[box]) / heights(words[word])
     return np.bincount(box[(share > 0.25) & (ratio > 0.28) & (ratio < 1.8)], minlength=len(boxes)) == 0
-
-
-def _some(random: np.random.Generator, wanted: NDArray[np.bool_], most: int) -> NDArray[np.intp]:
-    return random.permutation(np.flatnonzero(wanted))[:most]
