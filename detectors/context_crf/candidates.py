@@ -30,6 +30,7 @@ MSER_SETS = {
     "four": (MserSet(2, 0.5, 0.5), MserSet(5, 0.5, 0.5), MserSet(5, 0.1, 0.9), MserSet(5, 0.5, 0.5)),
     "one": (MserSet(4, 0.6, 0.5),),
 }
+MIN_HEIGHT = 8
 MAX_ASPECT = 25
 COPY_TOLERANCE = 0.2
 
@@ -57,7 +58,7 @@ def find_candidates(view: View, settings: ContextCrfSettings) -> Components:
             for plane in _planes(view, settings)
         ]
     )
-    return found[(found.heights >= settings.min_height) & (found.widths <= MAX_ASPECT * found.heights)]
+    return found[(found.heights >= MIN_HEIGHT) & (found.widths <= MAX_ASPECT * found.heights)]
 
 
 def channel_of(found: Components) -> NDArray:

@@ -49,8 +49,11 @@ def scene_context(image: Image, model: Path, crf: Nodes | None) -> Floats32:
     boosted = shared(("boosted scene", model), lambda: boosted_probabilities(view, model))
     if crf is None:
         return boosted
-    labels = shared(("refined scene", model, crf), lambda: crf_labels(map_view(view), boosted, crf))
-    return update_context(boosted, labels)
+
+    def refined() -> Floats32:
+        return update_context(boosted, crf_labels(map_view(view), boosted, crf))
+
+    return shared(("refined scene", model, crf), refined)
 
 
 def boosted_probabilities(view: Image, model: Path) -> Floats32:

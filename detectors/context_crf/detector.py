@@ -43,6 +43,7 @@ from detectors.context_crf.textons import Floats32
 from detectors.context_crf.words import split_words
 from harness.api import Image, Stage, Training
 from harness.boxes import Flags, Indices
+from harness.sharing import shared
 
 MIN_EDGE_PAIRS = 0.5
 
@@ -61,7 +62,8 @@ class ContextCrf(Pipeline[ContextCrfSettings]):
 
     def view(self, image: Image) -> View:
         side, gain = self.settings.longest_side, self.settings.max_gain
-        return LiftedView(image, side, gain) if gain > 1 else View(image, side)
+        reduce = partial(LiftedView, image, side, gain) if gain > 1 else partial(View, image, side)
+        return shared(("context_crf view", self.settings.view_key), reduce)
 
     def candidates(self, view: View) -> Components:
         return find_candidates(view, self.settings)

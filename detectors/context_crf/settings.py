@@ -19,7 +19,6 @@ class ContextCrfSettings(PipelineSettings):
     colour_reduction: int = Field(3, ge=1, le=8, description="Reduce a and b by this factor first.")
     mser_sets: Literal["four", "one"] = Field("one", description="The paper's four MSER settings, or one.")
     integrate: bool = Field(False, description="Merge the MSERs into flat maps, by Algorithm 1.")
-    min_height: int = Field(8, ge=1, description="Lower components are dropped as specks.")
     screen: int = Field(1500, ge=0, description="Without `integrate`, only so many reach the CNN; 0 for all.")
     network: Literal["kmeans", "deep"] = Field("deep", description="The paper's two-layer CNN, or ours.")
     recover: bool = Field(True, description="Take back rejected letters that lie in a line or at its ends.")
@@ -54,7 +53,6 @@ PAPER = {
     "colour_reduction": 2,
     "mser_sets": "four",
     "integrate": True,
-    "min_height": 6,
     "screen": 0,
     "network": "kmeans",
     "edge_pairs": True,

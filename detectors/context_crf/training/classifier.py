@@ -27,6 +27,8 @@ TEXT_SHARE = 0.35
 SYNTHETIC_SHARE = 0.4
 MINING = Solver(steps=1000, batch=128, rate=4e-3, weight_decay=0.1)
 PAPER_SOLVER = Solver(steps=4000, batch=128, rate=4e-3, weight_decay=0.1)
+PATCH_SOLVER = Solver(steps=1500, batch=128, rate=4e-3, weight_decay=0.1)
+"""The patch database has a twentieth of the detector's examples."""
 PRETRAINING = Solver(steps=4500, batch=128, rate=5e-3, weight_decay=0.05)
 FINE_TUNING = Solver(steps=2500, batch=128, rate=3e-3, weight_decay=0.05)
 SVM_STEPS = 1500
@@ -39,7 +41,8 @@ def train_alone(examples: Examples, settings: ContextCrfSettings, folder: Path) 
     scheme, seed, path = settings.scheme, settings.seed, folder / "network.onnx"
     if settings.network == "kmeans":
         filters = train_filters(examples, seed, folder / "filters.onnx")
-        train_second_layer(predict(filters, examples.patches), examples, scheme, seed, path)
+        features = predict(filters, examples.patches)
+        train_second_layer(features, examples, scheme, seed, path, PATCH_SOLVER)
         return
     drawn = with_candidates(
         (scene(index, real_backgrounds=False) for index in range(DRAWN_SCENES)), TRAINING_SETTINGS
@@ -54,11 +57,17 @@ def train_filters(examples: Examples, seed: int, path: Path) -> Path:
 
 
 def train_second_layer(
-    features: NDArray, examples: Examples, scheme: int, seed: int, path: Path, chances: NDArray | None = None
+    features: NDArray,
+    examples: Examples,
+    scheme: int,
+    seed: int,
+    path: Path,
+    solver: Solver,
+    chances: NDArray | None = None,
 ) -> Path:
     """`features` are the frozen first layer's, so nothing is augmented."""
     columns: list[NDArray] = [features, examples.context, examples.is_text]
-    network = _fit(lambda: Fused(second_layer()), columns, PAPER_SOLVER, scheme, seed, chances)
+    network = _fit(lambda: Fused(second_layer()), columns, solver, scheme, seed, chances)
     inputs = {"features": np.ascontiguousarray(features[:2], np.float32), "context": examples.context}
     return export(network, inputs, path)
 

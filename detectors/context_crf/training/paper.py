@@ -19,8 +19,6 @@ from detectors.context_crf.training.examples import Examples, PhotoPatches, cut_
 from harness.api import Image
 
 SYNTHETIC_SCENES = 250
-MIN_HEIGHT = 8
-"""Lower candidates are not learnt from: they are mostly background, and would crowd out the rest."""
 CHUNK = 2048
 
 
@@ -40,11 +38,10 @@ SOURCES = {
 
 
 def paper_patches() -> list[PhotoPatches]:
-    settings = PAPER_SETTINGS.model_copy(update={"min_height": MIN_HEIGHT})
     return [
         cut_photo(photo, view, found, source.patches_per_photo)
         for name, source in SOURCES.items()
-        for photo, view, found in with_candidates(_photos(name), settings)
+        for photo, view, found in with_candidates(_photos(name), PAPER_SETTINGS)
     ]
 
 

@@ -21,6 +21,7 @@ from detectors.context_crf.context import STREAMER_FOLDS, scene_weights
 from detectors.context_crf.settings import TRAINING_SETTINGS, VARIANTS, ContextCrfSettings
 from detectors.context_crf.training import paper
 from detectors.context_crf.training.classifier import (
+    PAPER_SOLVER,
     pretrain_deep,
     second_layer_hardness,
     train_deep,
@@ -126,7 +127,9 @@ class Trainer:
             for settings in variants:
                 examples = self._examples(photos, settings)
                 path = self._path(classifier_stem(settings), fold)
-                yield train_second_layer(features, examples, settings.scheme, seed, path, chances)
+                yield train_second_layer(
+                    features, examples, settings.scheme, seed, path, PAPER_SOLVER, chances
+                )
 
     def _first_layer(self, photos: Sequence[PhotoPatches], fold: int | None) -> tuple[NDArray, NDArray]:
         """Trains the filters. Gives each example's features, and its chance of being drawn."""

@@ -20,10 +20,11 @@ from harness.plugins.registry import load_detector
 
 @pytest.fixture
 def brief_training(monkeypatch):
-    for solver in ("MINING", "PAPER_SOLVER", "PRETRAINING", "FINE_TUNING"):
+    for solver in ("MINING", "PATCH_SOLVER", "PRETRAINING", "FINE_TUNING"):
         monkeypatch.setattr(
             classifier, solver, replace(getattr(classifier, solver), steps=60, batch=32, rate=0.02)
         )
+    monkeypatch.setattr(parts, "PAPER_SOLVER", classifier.PATCH_SOLVER)
     monkeypatch.setattr(classifier, "SVM_STEPS", 150)
 
 
@@ -66,7 +67,9 @@ def test_only_schemes_2_and_3_learn_what_context_alone_tells(scheme, learns, tmp
     features = np.zeros((200, 96, 5, 5), np.float32)
     context = scheme_context(scheme, 200, lambda: np.eye(14, dtype=np.float32)[is_text * 8])
     examples = Examples(features, context, is_text, np.zeros(200), np.zeros(200, bool))
-    path = classifier.train_second_layer(features, examples, scheme, 0, tmp_path / "network.onnx")
+    path = classifier.train_second_layer(
+        features, examples, scheme, 0, tmp_path / "network.onnx", classifier.PATCH_SOLVER
+    )
     assert ((predict(path, features, context) > 0) == is_text).mean() == (1 if learns else 0.5)
 
 
