@@ -70,10 +70,10 @@ class Case:
 
 CASES = [
     Case(Workload(233), "icdar13"),
-    Case(Workload(233), "deteval"),
-    Case(Workload(233), "iou"),
-    Case(Workload(10_000), "icdar13"),
-    Case(Workload(10_000), "deteval", quick=False),
+    Case(Workload(233), "deteval", quick=False),
+    Case(Workload(233), "iou", quick=False),
+    Case(Workload(10_000), "icdar13", quick=False),
+    Case(Workload(10_000), "deteval"),
     Case(Workload(10_000), "iou"),
     Case(Workload(10_000, "quadrilaterals"), "iou"),
     Case(Workload(10_000, "quadrilaterals"), "cleval"),
@@ -81,8 +81,8 @@ CASES = [
     Case(Workload(10_000, "quadrilaterals", read=True), "e2e"),
     Case(Workload(10_000, POLYGONS), "iou", has_peer=False),
     Case(Workload(10_000, POLYGONS), "totaltext"),
-    Case(Workload(10, words=100, detections=1000), "icdar13"),
-    Case(Workload(10, words=100, detections=1000), "deteval", quick=False),
+    Case(Workload(2, words=100, detections=1000), "icdar13"),
+    Case(Workload(2, words=100, detections=1000), "deteval", quick=False),
     Case(Workload(10, words=100, detections=1000), "iou"),
     Case(Workload(1, words=20_000, detections=20_000), "deteval", has_peer=False),
     Case(Workload(100_000), "icdar13", has_peer=False),
@@ -192,7 +192,7 @@ def main() -> None:
     parser.add_argument("--scripts", type=Path, help=f"the folder with {', '.join(SCRIPTS.values())}")
     parser.add_argument("--peer-python", type=Path, help="a Python with cleval and Polygon3")
     parser.add_argument("--shapely", action="store_true", help="the peer is evaluate, with shapely alone")
-    parser.add_argument("--quick", action="store_true", help="fewer rows: three or four minutes")
+    parser.add_argument("--quick", action="store_true", help="fewer rows: about five minutes")
     parser.add_argument("--only", default="", metavar="REGEX", help="rows whose 'INPUT PROTOCOL' matches")
     parser.add_argument("--clock", choices=["wall", "cpu"], default="wall", help="cpu suits a busy machine")
     arguments = parser.parse_args()
