@@ -46,10 +46,10 @@ class MultilevelSettings(PipelineSettings):
 
     split_lines: bool = Field(True, description="Without the line reader, cut lines at their wide gaps.")
     word_gap: float = Field(
-        0.15, ge=0, description="How much wider than its line's usual gaps a word gap is, in heights."
+        0.1, ge=0, description="How much wider than its line's usual gaps a word gap is, in heights."
     )
     margin: float = Field(
-        0.0, ge=0, le=1, description="Without the line reader, grow each word by this share of its height."
+        0.02, ge=0, le=1, description="Without the line reader, grow each word by this share of its height."
     )
 
 
@@ -61,12 +61,12 @@ PAPER = {
     "min_height": 8,
     "screen": False,
     "classifier": "paper",
-    "text_threshold": 0.6,
+    "text_threshold": 0.65,
     "linkage": 0.2,
     "extension": 0.5,
-    "min_overlap": 0.3,
+    "min_overlap": 0.45,
     "min_nodes": 2,
-    "min_evidence": 5.0,
+    "min_evidence": 4.0,
     "min_best_score": 0.9,
     "level_lines": False,
     "read_lines": False,
@@ -83,7 +83,6 @@ NO_READER = {
     "extension": 0.3,
     "min_evidence": 3.0,
     "min_best_score": 0.98,
-    "word_gap": 0.1,
     "margin": 0.04,
 }
 

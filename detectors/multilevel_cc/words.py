@@ -14,8 +14,10 @@ from harness.boxes import Floats
 
 FAINT = 0.1
 """A column is blank if it has under this share of the votes that a well-covered column has."""
-LETTER_GAPS = 1.5
+LETTER_GAPS = 2
 """A gap between words is `word_gap` wider than so many of its line's usual gaps."""
+END_MARGIN = 0.06
+"""Added to `margin` at a word's two ends, in its heights."""
 
 
 def cut_into_words(boxes: Floats, scores: NDArray, lines: Groups, settings: MultilevelSettings) -> Groups:
@@ -30,8 +32,9 @@ def cut_into_words(boxes: Floats, scores: NDArray, lines: Groups, settings: Mult
         words.append(found)
         word_scores.append(np.full(len(found), score))
     tight = np.vstack(words)
-    margins = settings.margin * heights(tight)
-    return Groups(rectangles.grow(tight, margins, margins), np.concatenate(word_scores))
+    sizes = heights(tight)
+    grown = rectangles.grow(tight, (settings.margin + END_MARGIN) * sizes, settings.margin * sizes)
+    return Groups(grown, np.concatenate(word_scores))
 
 
 def _words_of_line(boxes: Floats, scores: NDArray, settings: MultilevelSettings) -> Floats:

@@ -10,7 +10,7 @@ from detectors.multilevel_cc.candidates import find_components
 from detectors.multilevel_cc.classifier import paper_crops
 from detectors.multilevel_cc.grouping import group, linkage_clusters
 from detectors.multilevel_cc.labels import is_text
-from detectors.multilevel_cc.words import cut_into_words
+from detectors.multilevel_cc.words import END_MARGIN, cut_into_words
 from harness.plugins.registry import load_detector
 
 LETTER = np.array([[60, 40, 89, 79]])
@@ -109,9 +109,11 @@ def test_a_doubtful_part_of_the_graph_is_dropped(limit):
 
 
 def words_of(boxes, **changes):
+    """Of a line 20 pixels high, less the margin that every word's ends get."""
     boxes, scores = np.array(boxes, dtype=float), np.ones(len(boxes))
     line = Groups(rectangles.enclose(boxes, np.zeros(len(boxes), int)), np.ones(1), np.zeros(len(boxes), int))
-    return cut_into_words(boxes, scores, line, settings(**{"margin": 0} | changes)).boxes.tolist()
+    words = cut_into_words(boxes, scores, line, settings(**{"margin": 0} | changes)).boxes
+    return rectangles.grow(words, -END_MARGIN * 20, 0).round(6).tolist()
 
 
 def test_a_line_is_cut_at_a_gap_that_is_wide_for_that_line():
