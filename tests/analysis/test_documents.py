@@ -36,14 +36,14 @@ def test_the_reproduction_tables_are_fresh(refreshed):
 
 def test_the_readme_table_follows_the_reference_records_alone(shelf):
     readme = Path("README.md")
-    readme.write_text("Before\n<!-- leaderboard:start -->old<!-- leaderboard:end -->\nAfter\n")
+    readme.write_text("Before\n<!-- leaderboard:start -->stale<!-- leaderboard:end -->\nAfter\n")
     shelf.add("shipped", dataset={"name": "icdar13"}, reference=True)
     shelf.add("mine", dataset={"name": "icdar13"})
     assert shelf.cli("leaderboard", "--readme", "README.md")[0] == 0
     text = readme.read_text()
     assert text.startswith("Before\n") and text.endswith("\nAfter\n")
     assert "| shipped | 100.00" in text and "79.7" in text
-    assert "mine" not in text and "old" not in text
+    assert "mine" not in text and "stale" not in text
 
     readme.write_text("No markers")
     assert (shelf.cli("leaderboard", "--readme", "README.md")[0], readme.read_text()) == (2, "No markers")

@@ -12,6 +12,7 @@ from harness.analysis.leaderboard.ranking import build_board
 from harness.analysis.leaderboard.runs import by_name
 from harness.boxes import Boxes
 from harness.errors import InputError
+from harness.plugins.registry import resolve_detector
 from harness.records import Environment
 
 
@@ -242,8 +243,8 @@ def test_an_ablation_is_paired_over_seeds_beside_the_papers_difference(shelf):
         None,
     )
     assert changed.description == "context_crf:paper with crf=false"
-    assert "without context" in scheme.description
-    assert len(ablations(shelf.runs(), "icdar13:test", "icdar13", "Without Context")) == 1
+    assert scheme.description == resolve_detector("context_crf").kind.variants["scheme1"].description
+    assert len(ablations(shelf.runs(), "icdar13:test", "icdar13", scheme.description.upper())) == 1
     assert (scheme.change, len(scheme.variants), scheme.verdict) == ("scheme=1", 3, "worse")
     assert scheme.difference.value == pytest.approx(scheme.scores[1] - 1)
     assert scheme.published == pytest.approx(0.7772 - 0.7966)

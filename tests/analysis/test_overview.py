@@ -34,7 +34,7 @@ def test_methods_by_data_sets_with_the_best_in_bold(shelf):
     assert shelf.cli("leaderboard", "--overview", "--markdown", "a.md")[0] == 0
     lines = [line.strip("| ").split(" | ") for line in Path("a.md").read_text().splitlines() if "|" in line]
     rows = {name: cells for name, *cells in lines}
-    assert list(rows)[2:] == ["b", "a", "c", "d"]
+    assert list(rows)[2:] == ["a", "b", "c", "d"]
     assert "d: contaminated on one:test." in Path("a.md").read_text()
     assert rows["a"][:3] == rows["b"][3:] == ["**100.0**"] * 3
     assert re.fullmatch(r"\*9\d\.\d\*", rows["b"][2])  # Tied with the best.

@@ -12,9 +12,7 @@ from harness.analysis.leaderboard.report import PUBLISHED
 from harness.analysis.leaderboard.runs import Run, datasets_of, protocols_of
 from harness.protocols import PROTOCOLS
 from harness.reporting.tables import ABSENT, Bold, Italic, Table, out_of
-from harness.statistics import DETECTION
-
-_NAMES = [metric.name for metric in DETECTION.members]
+from harness.statistics import DETECTION, Metrics
 
 
 @dataclass(frozen=True)
@@ -35,7 +33,7 @@ class Overview:
     """Each has a ranking, and the first of its rankings is shown."""
 
     def rows(self, top: int | None = None) -> list[OverviewRow]:
-        """The methods that are among the first `top` on any board, those on most boards first."""
+        """The methods that are among the first `top` on any board, in the order of the first board."""
         rankings = [board.rankings[0] for board in self.boards]
         newest = [_newest_by_method(ranking) for ranking in rankings]
         listed = dict.fromkeys(_method(each.run) for ranking in rankings for each in ranking.standings(top))
@@ -48,22 +46,23 @@ class Overview:
             rows.append(OverviewRow(*method, standings))
         return sorted(rows, key=_order)
 
-    def table(self, top: int | None = None) -> Table:
+    def table(self, top: int | None = None, metrics: Metrics = DETECTION) -> Table:
+        """`metrics` may be some of `DETECTION`'s."""
         rows, published = self.rows(top), self._published()
-        measured = _best_in_bold([_measured_cells(row) for row in rows])
-        printed = _best_in_bold([_published_cells(figures) for figures in published.values()])
+        measured = _best_in_bold([_measured_cells(row, metrics) for row in rows])
+        printed = _best_in_bold([_published_cells(figures, metrics) for figures in published.values()])
         names = [_row_name(row) for row in rows]
         names += [f"{method}†" if _unsure(figures) else method for method, figures in published.items()]
-        columns = [metric.short for metric in DETECTION.members] * len(self.boards)
+        columns = [metric.short for metric in metrics.members] * len(self.boards)
         return Table(
-            "Precision, recall and F, in percent",
+            f"Methods by data sets: {', '.join(metric.short for metric in metrics.members)} in percent",
             ["Method", *columns],
             [[name, *cells] for name, cells in zip(names, measured + printed, strict=True)],
             "l" + "r" * len(columns),
             self._notes(rows, published),
             groups=[
                 ("", 1),
-                *((f"{board.dataset} ({board.protocol})", len(_NAMES)) for board in self.boards),
+                *((f"{board.dataset} ({board.protocol})", len(metrics.members)) for board in self.boards),
             ],
             sections={0: "Measured here", len(rows): "As published"} if published else {},
         )
@@ -98,7 +97,7 @@ class Overview:
                     marked.setdefault(mark, []).append(run.dataset)
             notes += [f"{row.name}: {mark} on {', '.join(names)}." for mark, names in marked.items()]
         for board in self.boards:
-            notes += [f"{board.dataset}: {advice}" for advice in board.advice]
+            notes += [f"On {board.dataset}, {advice[0].lower()}{advice[1:]}" for advice in board.advice]
             if board.partial_runs or len(board.rankings) > 1:
                 notes.append(f"Runs on part of {board.dataset}, or on other labels, are left out.")
         if published:
@@ -146,9 +145,8 @@ def _newest_by_method(ranking: Ranking) -> dict[tuple[str, bool], Run]:
     return {_method(run): run for run in sorted(ranking.runs, key=lambda run: run.record.created)}
 
 
-def _order(row: OverviewRow) -> tuple[int, int, str]:
-    ranks = [standing.rank for standing in row.standings if standing and standing.rank]
-    return -len(ranks), sum(ranks), row.name
+def _order(row: OverviewRow) -> list[float]:
+    return [-standing.scores[DETECTION.headline.name] if standing else 1 for standing in row.standings]
 
 
 def _row_name(row: OverviewRow) -> str:
@@ -159,21 +157,21 @@ def _unsure(figures: Sequence[Published | None]) -> bool:
     return any(figure and len(figure.protocols) != 1 for figure in figures)
 
 
-def _measured_cells(row: OverviewRow) -> list[str]:
+def _measured_cells(row: OverviewRow, metrics: Metrics) -> list[str]:
     cells: list[str] = []
     for standing in row.standings:
-        for name in _NAMES:
+        for name in (metric.name for metric in metrics.members):
             cell = f"{100 * standing.scores[name]:.1f}" if standing else ABSENT
             shares_lead = standing and standing.rank == 1 and name == DETECTION.headline.name
             cells.append(Italic(cell) if shares_lead else cell)
     return cells
 
 
-def _published_cells(figures: Sequence[Published | None]) -> list[str]:
+def _published_cells(figures: Sequence[Published | None], metrics: Metrics) -> list[str]:
     """Rounded to one decimal, but never given more digits than the source has."""
     cells = []
     for figure in figures:
-        for name in _NAMES:
+        for name in (metric.name for metric in metrics.members):
             if figure and name in figure.printed:
                 value = figure.printed[name]
                 cells.append(min(str(value), str(value.quantize(Decimal("0.1"), ROUND_HALF_UP)), key=len))

@@ -6,24 +6,36 @@ from dataclasses import replace
 from pathlib import Path
 
 from harness import statistics
-from harness.analysis.leaderboard.overview import build_overview
-from harness.analysis.leaderboard.published import bundled_figures
+from harness.analysis.leaderboard.overview import Overview, build_overview
+from harness.analysis.leaderboard.published import Published, bundled_figures
 from harness.analysis.leaderboard.ranking import Board, Standing
 from harness.analysis.leaderboard.report import ranking_table
 from harness.analysis.leaderboard.runs import Run
 from harness.errors import InputError
 from harness.reporting.tables import Table
+from harness.statistics import DETECTION
 
 _OTHER_PROTOCOLS = ("deteval", "iou")
 """Those whose F stands beside the first board's own."""
 
 
 def readme_table(runs: Sequence[Run]) -> str:
-    """The overview, with the figures of the papers that we reproduce; then its first board in full."""
-    overview = build_overview(runs, published=[figure for figure in bundled_figures() if figure.run])
-    if not overview.boards:
+    """F on each data set under its own protocol, and then the first board in full."""
+    boards: dict[str, Board] = {}
+    for board in build_overview(runs, published=_notable_figures()).boards:
+        boards.setdefault(board.dataset, board)
+    if not boards:
         return "There are no reference records yet."
-    return f"{overview.table().markdown()}\n\n{_in_full(overview.boards[0]).markdown()}"
+    overview = Overview(list(boards.values()))
+    tables = overview.table(metrics=DETECTION.only("hmean")), _in_full(overview.boards[0])
+    return "\n\n".join(table.markdown() for table in tables)
+
+
+def _notable_figures() -> list[Published]:
+    """Those of the methods that we reproduce, and of each that leads on some data set."""
+    figures = [figure for figure in bundled_figures() if figure.overview]
+    leaders = {figure.dataset: figure.method for figure in sorted(figures, key=Published.order, reverse=True)}
+    return [figure for figure in figures if figure.run or figure.method in leaders.values()]
 
 
 def with_section(path: Path, name: str, content: str) -> str:
