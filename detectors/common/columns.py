@@ -1,4 +1,4 @@
-"""Tables held as one array a field."""
+"""Tables held as one array per field."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 @dataclass(frozen=True, eq=False)
 class Columns:
-    """The base of a dataclass whose fields all have one row an item."""
+    """The base of a dataclass whose fields all have one row per item."""
 
     @classmethod
     def concatenate(cls, parts: Sequence[Self]) -> Self:

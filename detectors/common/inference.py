@@ -12,7 +12,7 @@ BATCH = 64
 
 
 def predict(weights: Path, *inputs: NDArray, device: str = "cpu") -> NDArray[np.float32]:
-    """The network's first output for inputs with one row a sample, of which there may be none."""
+    """The network's first output for inputs with one row per sample, of which there may be none."""
     network = load_network(weights, device=device)
     names = [expected.name for expected in network.get_inputs()]
     outputs = [

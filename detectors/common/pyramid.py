@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from harness.api import Image
 from harness.boxes import Floats
@@ -24,11 +25,27 @@ class Pyramid:
     def cut(self, maps: Floats, width: int, height: int) -> Image:
         """A patch for each 2 x 3 affine map from its pixel edges to the image's, whose rim is repeated."""
         steps = np.sqrt(np.abs(np.linalg.det(maps[:, :, :2])))
-        levels = np.log2(np.maximum(1, 1.4 * steps)).astype(int)
+        levels = _level_for(steps)
         reduced = maps / 2.0 ** levels[:, None, None]
         reduced[:, :, 2] += reduced[:, :, :2].sum(2) / 2 - 0.5  # OpenCV maps pixel centres.
-        patches = np.empty((len(maps), height, width, 3), dtype=np.uint8)
+        patches = np.empty((len(maps), height, width, *self._levels[0].shape[2:]), dtype=np.uint8)
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         for patch, level, affine in zip(patches, levels.tolist(), reduced, strict=True):
             cv2.warpAffine(self.level(level), affine, (width, height), patch, flags, cv2.BORDER_REPLICATE)
         return patches
+
+    def sample(self, points: NDArray[np.complex128], step: float) -> Image:
+        """The patch at a grid of points x + iy, which lie about `step` pixels apart."""
+        level = int(_level_for(step))
+        image = self.level(level)
+        x = (points.real / 2**level - 0.5).clip(0, image.shape[1] - 1).astype(np.float32)
+        y = (points.imag / 2**level - 0.5).clip(0, image.shape[0] - 1).astype(np.float32)
+        # OpenCV refuses a source with a side of 32,767 pixels, so it gets only the part in use.
+        left, top = int(x.min()), int(y.min())
+        part = image[top : int(y.max()) + 2, left : int(x.max()) + 2]
+        patch = cv2.remap(part, x - left, y - top, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        return np.asarray(patch, np.uint8)
+
+
+def _level_for(steps: ArrayLike) -> NDArray[np.int_]:
+    return np.log2(np.maximum(1, 1.4 * np.asarray(steps))).astype(int)

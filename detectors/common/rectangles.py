@@ -89,6 +89,12 @@ def linked_groups(count: int, first: Indices, second: Indices) -> Indices:
     return connected_components(graph, directed=False)[1].astype(np.intp)
 
 
+def members(groups: Indices, count: int) -> list[Indices]:
+    """The rows of each of `count` groups, in order."""
+    ends = np.bincount(groups, minlength=count).cumsum()
+    return np.split(np.argsort(groups, kind="stable"), ends)[:-1]
+
+
 def enclose(boxes: NDArray, groups: Indices) -> Floats:
     """The box round each group; groups are numbered from 0 without gaps."""
     order = np.argsort(groups, kind="stable")

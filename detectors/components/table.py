@@ -49,7 +49,7 @@ class Components(Columns):
     ) -> Components:
         """The 8-connected parts of a mask that covers the view, at its size or reduced.
 
-        The limits are in the mask's pixels. The three traits describe strokes: runs a row, and the mean and
+        The limits are in the mask's pixels. The three traits describe strokes: runs per row, and the mean and
         spread of the runs' lengths relative to the height.
         """
         mask = mask.view(np.uint8)

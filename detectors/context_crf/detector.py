@@ -12,12 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from detectors.common import rectangles
-from detectors.common.lines.reader import TRAINING_SETS
 from detectors.common.view import View
 from detectors.common.weights import find_weights
 from detectors.components.pipeline import Pipeline
 from detectors.components.screen import Screen
 from detectors.components.table import Components, Groups
+from detectors.components.words import TRAINING_SETS
 from detectors.context_crf import grouping
 from detectors.context_crf.candidates import find_candidates
 from detectors.context_crf.classifier import (
@@ -111,7 +111,7 @@ class ContextCrf(Pipeline[ContextCrfSettings]):
         """The reader follows each line by itself, so it needs neither missed letters nor merging."""
         boxes = rectangles.enclose(text.boxes, line)
         scores = 1 - np.exp(-np.bincount(line, text.scores**2))
-        kept = grouping.unnested_lines(boxes, scores)[: self.settings.max_lines]
+        kept = grouping.unnested_lines(boxes, scores)
         return Groups(boxes[kept], scores[kept])
 
     def words(self, view: View, scored: Components, groups: Groups) -> Groups:

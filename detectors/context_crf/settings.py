@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from detectors.components.pipeline import PipelineSettings
+from detectors.components.settings import PipelineSettings
 from detectors.context_crf.crf import Nodes
 from harness.api import Variant
 
@@ -19,7 +19,7 @@ class ContextCrfSettings(PipelineSettings):
     colour_reduction: int = Field(3, ge=1, le=8, description="Reduce a and b by this factor first.")
     mser_sets: Literal["four", "one"] = Field("one", description="The paper's four MSER settings, or one.")
     integrate: bool = Field(False, description="Merge the MSERs into flat maps, by Algorithm 1.")
-    screen: int = Field(1500, ge=0, description="Without `integrate`, only so many reach the CNN; 0 for all.")
+    screen: int = Field(300, ge=0, description="Without `integrate`, only so many reach the CNN; 0 for all.")
     network: Literal["kmeans", "deep"] = Field("deep", description="The paper's two-layer CNN, or ours.")
     recover: bool = Field(True, description="Take back rejected letters that lie in a line or at its ends.")
     edge_pairs: bool = Field(False, description="Drop isolated components that lack parallel edges.")
@@ -27,7 +27,6 @@ class ContextCrfSettings(PipelineSettings):
     margin: float = Field(
         0.1, ge=0, le=1, description="Without the reader, room round a word, in its heights."
     )
-    max_lines: int = Field(100, ge=1, description="Pass at most this many lines to the line reader.")
     text_threshold: float = Field(0.3, ge=0, le=1, description="Components scored above this are text.")
 
     @property
@@ -60,7 +59,7 @@ PAPER = {
 }
 
 PAPER_SETTINGS = ContextCrfSettings.model_validate(PAPER)
-TRAINING_SETTINGS = ContextCrfSettings.model_validate({"longest_side": 1024})
+TRAINING_SETTINGS = ContextCrfSettings.model_validate({"longest_side": 1024, "screen": 1500})
 """Those under which the screen and the deep network get their examples."""
 
 VARIANTS = {

@@ -15,6 +15,7 @@ from detectors.common.weights import find_weights
 from detectors.components.pipeline import Pipeline
 from detectors.components.screen import Screen
 from detectors.components.table import Components, Groups
+from detectors.components.words import TRAINING_SETS
 from detectors.multilevel_cc.candidates import find_components
 from detectors.multilevel_cc.classifier import paper_scores, strip_scores
 from detectors.multilevel_cc.grouping import group
@@ -96,7 +97,7 @@ class MultilevelCc(Pipeline[MultilevelSettings]):
         sets = ["icdar13:train", "svt:train", "msra_td500:train"]
         if self.settings.classifier == "paper":
             sets += ["totaltext:train", "icdar15:train"]
-        return sets
+        return list(dict.fromkeys([*sets, *(TRAINING_SETS if self.settings.read_lines else ())]))
 
     def train(self, request: Training) -> Sequence[Path]:
         from detectors.multilevel_cc.training.parts import train  # Only training needs PyTorch.

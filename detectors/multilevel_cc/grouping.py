@@ -28,8 +28,6 @@ def group(boxes: Floats, scores: NDArray, settings: MultilevelSettings) -> Group
     sure = rectangles.largest_by(parts, scores, len(lines)) >= settings.min_best_score
     kept = np.flatnonzero(enough_nodes & sure & (evidence >= settings.min_evidence))
     kept = kept[_best_lines(lines[kept], evidence[kept])]
-    if settings.level_lines:
-        kept = kept[: settings.max_lines]
     places = np.full(len(lines), -1)
     places[kept] = np.arange(len(kept))
     return Groups(lines[kept], evidence[kept] / (1 + evidence[kept]), places[parts])

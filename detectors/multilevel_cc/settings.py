@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from detectors.components.pipeline import PipelineSettings
+from detectors.components.settings import PipelineSettings
 from harness.api import Variant
 
 Window = Annotated[int, Field(ge=7, le=1024)]
@@ -20,7 +20,7 @@ class MultilevelSettings(PipelineSettings):
     min_height: int = Field(6, ge=1, description="Lower components are specks.")
 
     screen: bool = Field(True, description="Reject most components cheaply before the CNN.")
-    screen_floor: float = Field(-3.0, description="The log-odds that a component needs to pass the screen.")
+    screen_floor: float = Field(-1.0, description="The log-odds that a component needs to pass the screen.")
     screen_cap: int = Field(800, ge=1, description="The most components that pass the screen.")
     classifier: Literal["paper", "strip"] = Field(
         "strip",
@@ -42,7 +42,6 @@ class MultilevelSettings(PipelineSettings):
     level_lines: bool = Field(
         True, description="Join only components that stand on one line, and rank the lines."
     )
-    max_lines: int = Field(150, ge=1, description="With level_lines, the most lines kept.")
 
     split_lines: bool = Field(True, description="Without the line reader, cut lines at their wide gaps.")
     word_gap: float = Field(

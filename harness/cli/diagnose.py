@@ -22,7 +22,9 @@ USUAL_PROTOCOLS = ("icdar13", "deteval", "iou")
 
 def command(
     detector: options.DetectorName,
-    dataset: Annotated[str, Option(metavar="NAME", help="Its training split is used.")] = "icdar13",
+    dataset: Annotated[
+        str, Option(metavar="NAME", help="A validation set: see docs/diagnose.md.")
+    ] = "icdar13",
     assignments: options.Assignments = None,
     against: Annotated[
         list[str] | None,
@@ -44,7 +46,7 @@ def command(
 ) -> None:
     """Measure at which stage a detector loses its words, on images held out from its training.
 
-    Needs the weights that `train --folds` writes.
+    On icdar13 and svt it needs the weights that `train --folds` writes.
     """
     resolved, protocols = resolve_detector(detector), protocol or USUAL_PROTOCOLS
     resolve_thresholds(protocols, {})
@@ -58,6 +60,10 @@ def command(
     if not isinstance(first, Diagnosable):
         raise InputError(f"{resolved.name} cannot be diagnosed: it has no `held_out` and `probe` methods")
     with needing_extras(resolved.name):
+        if next(first.held_out(dataset, scale)).words.rectangular:
+            defaults = resolved.kind.defaults_for_rectangles
+            defaults = {key: value for key, value in defaults.items() if key not in resolved.preset}
+            configurations = [defaults | configuration for configuration in configurations]
         cases = islice(first.held_out(dataset, scale), limit)
         results = diagnose(resolved.build, configurations, cases, protocols, stages=not scores_only)
     out_of_fold = not any("fold" in configuration for configuration in configurations)

@@ -77,7 +77,7 @@ def test_our_own_detector_fails_when_it_is_damaged(shelf):
         command = "run --detector multilevel_cc --set read_lines=false --dataset demo --limit 3 --json"
         return json.loads(shelf.cli(*command.split(), "--workers", "1", *changes)[1])["record"]
 
-    damaged = record("--set", "max_lines=1")
+    damaged = record("--set", "min_height=40")
     status, out, _ = shelf.cli(
         "gate", damaged, "--baseline", record(), "--max-drop", "1", "--min-images", "3"
     )

@@ -1,32 +1,31 @@
-"""Follows proposed lines through a photo, looking again until each word has been seen clearly."""
+"""Follows proposed lines through a photo, reading again until each word has been shown well."""
 
-from collections import deque
+from collections import defaultdict, deque
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
-from detectors.common.lines.looks import Look, look
+from detectors.common.lines.frames import LEVEL, Frame, TextBox
+from detectors.common.lines.readings import Reading, read_strip
 from detectors.common.lines.strips import TEXT_HEIGHT
-from detectors.common.lines.verdict import agreed_words, clarity, cut_off
+from detectors.common.lines.voting import Span, agreed_words, cut_off, visibility
 from detectors.common.pyramid import Pyramid
-from detectors.common.rectangles import FAR_EDGES
 from detectors.common.weights import Network, weights_name
-from harness.api import Image
 from harness.boxes import Floats
 
 TRAINING_SETS = ("icdar13:train", "svt:train", "msra_td500:train")
 
-MARGIN, ONWARD = 2.0, 9.0
-"""In text heights: how far a look reaches past a box, and at least how far past a word that was cut off."""
+MARGIN, ONWARD = 1.5, 9.0
+"""In text heights: how far a strip reaches past a box, and at least how far past a word that was cut off."""
+OVERHANG = 0.3
+"""In text heights: how far a strip may reach past the photo's edge."""
 SMALLEST_TEXT = 6
-GLIMPSED, CLEAR = 0.002, 0.6
-WORTH_FOLLOWING = 0.6
-PATIENCE = 24
-"""After this many proposals that held no text, the lower-scored rest are passed over."""
-MOST_COLUMNS = 60_000
-"""Bounds the time that a page of dense text can take."""
+WELL_SHOWN = 0.6
+WORTH_FOLLOWING = 0.8
+ON_AXIS = 0.7
+"""In text heights. A turned frame fits one line only, so words farther from its axis are left to others."""
 
 
 def reader_weights(seed: int = 0, fold: int | None = None) -> Path:
@@ -34,50 +33,69 @@ def reader_weights(seed: int = 0, fold: int | None = None) -> Path:
 
 
 @dataclass(frozen=True, eq=False)
-class _Lead:
+class _Request:
+    """A box to be read."""
+
     box: Floats
     reach: Floats
     """To the left and right, in text heights."""
-    proposed: bool
 
 
-def read_lines(network: Network, image: Image, lines: NDArray, scores: NDArray) -> tuple[Floats, Floats]:
-    """The words on and next to the proposed `lines`, and their scores. Boxes are of inclusive pixels."""
-    proposals = lines[np.argsort(-scores, kind="stable")] + FAR_EDGES
-    words, confidences = agreed_words(_looks(network, image, proposals), image.shape[1])
-    return words - FAR_EDGES, confidences
+def read_lines(network: Network, pyramid: Pyramid, lines: Sequence[TextBox]) -> list[TextBox]:
+    """The words on and next to the proposed lines. Lines in different frames may give the same word."""
+    by_frame = defaultdict(list)
+    for line in sorted(lines, key=lambda line: -line.score):
+        by_frame[line.frame].append(line)
+    words = []
+    for frame, its_lines in by_frame.items():
+        span = _span(its_lines[0], pyramid.level(0).shape)
+        boxes, scores = agreed_words(list(_readings(network, pyramid, its_lines, span)), span)
+        kept = _belong(boxes, frame)
+        words += [TextBox(frame, box, score) for box, score in zip(boxes[kept], scores[kept], strict=True)]
+    return words
 
 
-def _looks(network: Network, image: Image, proposals: Floats) -> list[Look]:
-    """A word that a look shows badly (cut off, off centre, at the wrong size) gets its own look.
-
-    What no look has shown at all goes first, so that a page too dense to finish is still covered.
-    """
-    pyramid, photo_width = Pyramid(image), image.shape[1]
-    unseen, glimpsed = deque(_Lead(box, np.full(2, MARGIN), True) for box in proposals), deque[_Lead]()
-    looks: list[Look] = []
-    areas, fruitless, columns = np.empty((0, 4)), 0, 0
-    while (unseen or glimpsed) and columns < MOST_COLUMNS:
-        first_turn = bool(unseen)
-        lead = (unseen or glimpsed).popleft()
-        height, middle = lead.box[3] - lead.box[1], (lead.box[1] + lead.box[3]) / 2
-        left = max(lead.box[0] - lead.reach[0] * height, -0.3 * height)
-        right = min(lead.box[2] + lead.reach[1] * height, photo_width + 0.3 * height)
-        in_photo = left < right and 0 < middle < len(image)
-        if height < SMALLEST_TEXT or not in_photo or (lead.proposed and fruitless >= PATIENCE):
+def _readings(network: Network, pyramid: Pyramid, lines: Sequence[TextBox], span: Span) -> Iterator[Reading]:
+    """A word that a strip shows badly (cut off, off centre, at the wrong size) gets a strip of its own."""
+    frame = lines[0].frame
+    proposals = deque(_Request(line.box, np.full(2, MARGIN)) for line in lines)
+    follow_ups = deque[_Request]()
+    areas = np.empty((0, 4))
+    while proposals or follow_ups:
+        request = (follow_ups or proposals).popleft()
+        left, top, right, bottom = request.box
+        height, middle = bottom - top, (top + bottom) / 2
+        left = max(left - request.reach[0] * height, span[0] - OVERHANG * height)
+        right = min(right + request.reach[1] * height, span[1] + OVERHANG * height)
+        outside = left >= right or (frame == LEVEL and not 0 < middle < len(pyramid.level(0)))
+        if height < SMALLEST_TEXT or outside:
             continue
-        shown = clarity(lead.box, areas, photo_width, if_cut_off=0).max(initial=0)
-        if shown > CLEAR:
+        on_this_row = areas[(areas[:, 1] < middle) & (middle < areas[:, 3])]
+        if visibility(request.box, on_this_row, span, if_cut_off=0).max(initial=0) > WELL_SHOWN:
             continue
-        if first_turn and shown > GLIMPSED:
-            glimpsed.append(lead)
-            continue
-        seen = look(network, pyramid, left, right, middle, height / TEXT_HEIGHT)
-        looks.append(seen)
-        areas, columns = np.vstack([areas, seen.area]), columns + seen.columns
-        likely = seen.words[seen.scores > WORTH_FOLLOWING]
-        fruitless += lead.proposed and not len(likely)
-        onward = max(ONWARD, seen.columns / TEXT_HEIGHT)
-        reaches = np.where(cut_off(likely, seen.area, photo_width), onward, MARGIN)
-        unseen.extend(_Lead(word, reach, False) for word, reach in zip(likely, reaches, strict=True))
-    return looks
+        reading = read_strip(network, pyramid, frame, left, right, middle, height / TEXT_HEIGHT)
+        yield reading
+        areas = np.vstack([areas, reading.area])
+        likely = reading.words[(reading.scores > WORTH_FOLLOWING) & _belong(reading.words, frame)]
+        onward = max(ONWARD, (right - left) / height)
+        follow_ups.extend(
+            map(_Request, likely, np.where(cut_off(likely, reading.area, span), onward, MARGIN))
+        )
+
+
+def _belong(words: Floats, frame: Frame) -> np.ndarray:
+    top, bottom = words[:, 1], words[:, 3]
+    return (frame == LEVEL) | (np.abs(top + bottom) / 2 < ON_AXIS * (bottom - top))
+
+
+def _span(line: TextBox, shape: Sequence[int]) -> Span:
+    """A turned frame ends at the photo's edge, or where it is too far from its line to be trusted."""
+    height, width = shape[:2]
+    if line.frame == LEVEL:
+        return 0, width
+    reach = 2 * ONWARD * line.height
+    along = np.arange(line.box[0] - reach, line.box[2] + reach, line.height / 4)
+    axis = line.frame.to_photo(along, np.zeros(1))
+    usable = (axis.real > 0) & (axis.real < width) & (axis.imag > 0) & (axis.imag < height)
+    usable &= np.abs(along * line.frame.curvature) < 0.8 * np.pi
+    return along[usable].min(initial=0), along[usable].max(initial=0)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from torch.utils.data import IterableDataset, get_worker_info
 
 from detectors.common.labelled import LabelledImage
-from detectors.common.lines.strips import STRIP_HEIGHT, TEXT_HEIGHT
+from detectors.common.lines.strips import TEXT_HEIGHT, TRAINING_STRIP_HEIGHT
 from detectors.common.pyramid import Pyramid
 from detectors.common.rectangles import FAR_EDGES
 from detectors.common.synthetic import scene
@@ -21,7 +21,7 @@ WIDTHS = (128, 192, 304)
 SHARE_ON_TEXT = {"synthetic": 0.9, "icdar13": 0.55, "svt": 1.0, "msra_td500": 0.3}
 SMALLEST_LEGIBLE, FAINTEST_LEGIBLE = 7, 4.5
 DETAIL_LEVEL = 2
-SCENES_AT_HAND, STRIPS_A_SCENE = 300, 180
+SCENES_AT_HAND, STRIPS_PER_SCENE = 300, 180
 
 Aim = tuple[NDArray[np.float64], float]
 """A strip's centre, and how many of the photo's pixels go to one of its own."""
@@ -109,11 +109,12 @@ class Strips(IterableDataset[Batch]):
         pools = {**self.real, "synthetic": scenes}
         while True:
             for _ in range(
-                int(self.batch * self.shares["synthetic"] / STRIPS_A_SCENE) + 1 + (len(scenes) < 60)
+                int(self.batch * self.shares["synthetic"] / STRIPS_PER_SCENE) + 1 + (len(scenes) < 60)
             ):
                 scenes.append(Source(scene(int(random.integers(2**62)))))
             del scenes[:-SCENES_AT_HAND]
-            strips = np.empty((self.batch, STRIP_HEIGHT, WIDTHS[random.integers(len(WIDTHS))], 3), np.uint8)
+            width = WIDTHS[random.integers(len(WIDTHS))]
+            strips = np.empty((self.batch, TRAINING_STRIP_HEIGHT, width, 3), np.uint8)
             labels = np.zeros((self.batch, MOST_BOXES, 5), np.float32)
             names = random.choice(list(self.shares), self.batch, p=list(self.shares.values()))
             sources = [pools[name][int(random.integers(len(pools[name])))] for name in names]

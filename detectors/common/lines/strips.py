@@ -3,7 +3,9 @@
 In this package boxes run between pixel edges, so that they scale by plain multiplication.
 """
 
-TEXT_HEIGHT, STRIP_HEIGHT = 20, 64
+TEXT_HEIGHT, STRIP_HEIGHT = 20, 48
+TRAINING_STRIP_HEIGHT = 64
+"""The network reads the lower strips as well as these, in three quarters of the time."""
 CELL = 4
 """The network answers once for each square of this side."""
 SIZE_STEP = 16

@@ -25,10 +25,10 @@ from harness.records.environment import usable_cores
 log = logging.getLogger(__name__)
 
 # The folds share the long first phase, so it must see none of their photos.
-FOUNDATION = Solver(steps=23_000, batch=640, rate=2e-3, weight_decay=0.05)
-FOUNDATION_SHARES = {"synthetic": 0.7, "msra_td500": 0.3}
-FINISH = Solver(steps=650, batch=640, rate=5e-4, weight_decay=0.05)
-FINISH_SHARES = {"synthetic": 0.38, "msra_td500": 0.2, "icdar13": 0.3, "svt": 0.12}
+PRETRAINING = Solver(steps=23_000, batch=640, rate=2e-3, weight_decay=0.05)
+PRETRAINING_SHARES = {"synthetic": 0.7, "msra_td500": 0.3}
+FINE_TUNING = Solver(steps=650, batch=640, rate=5e-4, weight_decay=0.05)
+FINE_TUNING_SHARES = {"synthetic": 0.38, "msra_td500": 0.2, "icdar13": 0.3, "svt": 0.12}
 CALIBRATION_STRIPS = 192
 
 
@@ -41,26 +41,26 @@ def train_reader(request: Training, seed: int) -> Sequence[Path]:
         real = {source: list(pool.map(Source, real_photos(source))) for source in ("icdar13", "svt")}
         msra = {"msra_td500": list(pool.map(Source, load_backdrops()))}
 
-    foundation = ReaderNetwork()
+    pretrained = ReaderNetwork()
     checkpoint = (request.out / reader_weights(seed)).with_suffix(".checkpoint.safetensors")
     if checkpoint.exists():
         log.info("continuing from %s", checkpoint)
-        foundation.load_state_dict(load_file(checkpoint))
+        pretrained.load_state_dict(load_file(checkpoint))
     else:
         if best_device().type == "cpu":
             log.warning("without a GPU the reader takes days; --part trains the others alone")
-        foundation.load_pretrained()
-        _train(foundation, Strips(msra, FOUNDATION_SHARES, FOUNDATION.batch, (seed, 0)), FOUNDATION)
+        pretrained.load_pretrained()
+        _train(pretrained, Strips(msra, PRETRAINING_SHARES, PRETRAINING.batch, (seed, 0)), PRETRAINING)
         checkpoint.parent.mkdir(parents=True, exist_ok=True)
-        save_file({name: values.contiguous() for name, values in foundation.state_dict().items()}, checkpoint)
+        save_file({name: values.contiguous() for name, values in pretrained.state_dict().items()}, checkpoint)
 
     written = []
     for fold in [None, *range(FOLDS if request.folds else 0)]:
-        log.info("finishing the reader%s", "" if fold is None else f" without fold {fold}")
-        strips = Strips({**msra, **_without(real, fold)}, FINISH_SHARES, FINISH.batch, (seed, 1))
-        network = copy.deepcopy(foundation)
-        _train(network, strips, FINISH)
-        _pull_back(network, foundation)
+        log.info("fine-tuning the reader%s", "" if fold is None else f" without fold {fold}")
+        strips = Strips({**msra, **_without(real, fold)}, FINE_TUNING_SHARES, FINE_TUNING.batch, (seed, 1))
+        network = copy.deepcopy(pretrained)
+        _train(network, strips, FINE_TUNING)
+        _average_with(network, pretrained)
         examples = {"strips": next(iter(strips))[0][:CALIBRATION_STRIPS]}
         written.append(
             export(network, examples, request.out / reader_weights(seed, fold), True, free_axes=(1, 2))
@@ -68,9 +68,9 @@ def train_reader(request: Training, seed: int) -> Sequence[Path]:
     return written
 
 
-def _pull_back(network: ReaderNetwork, foundation: ReaderNetwork) -> None:
-    """Halfway to the foundation: the few real words are soon learnt by heart, and this undoes that."""
-    start = foundation.state_dict()
+def _average_with(network: ReaderNetwork, pretrained: ReaderNetwork) -> None:
+    """The few real words are soon learnt by heart, and going halfway back undoes that."""
+    start = pretrained.state_dict()
     network.load_state_dict({name: (start[name] + end) / 2 for name, end in network.state_dict().items()})
 
 

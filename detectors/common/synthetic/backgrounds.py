@@ -74,10 +74,10 @@ def _draw_grid(random: np.random.Generator, image: Image) -> None:
 @cache
 def _backdrop(index: int) -> LabelledImage:
     # Imported here so that drawn scenes need no data set.
-    from detectors.common.training.photos import msra_files, msra_photo
+    from detectors.common.training.photos import msra_photo, msra_samples
 
-    files = msra_files()
-    return msra_photo(files[index % len(files)])
+    samples = msra_samples()
+    return msra_photo(samples[index % len(samples)])
 
 
 def load_backdrops() -> list[LabelledImage]:

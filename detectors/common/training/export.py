@@ -27,7 +27,7 @@ def export(
     int8: bool = False,
     free_axes: Sequence[int] = (),
 ) -> Path:
-    """`examples` holds the inputs by name, in order, one row a sample; the file takes any number of rows,
+    """`examples` holds the inputs by name, in order, one row per sample; the file takes any number of rows,
     and any length along `free_axes`.
 
     Weights are stored as float16 and computed with as float32. With `int8` the convolutions and dense layers
@@ -77,7 +77,8 @@ class _Calibration(quantization.CalibrationDataReader):
 def _quantised(model: onnx.ModelProto, examples: Mapping[str, NDArray]) -> onnx.ModelProto:
     with TemporaryDirectory() as folder:
         exact, quantised = Path(folder, "exact.onnx"), Path(folder, "quantised.onnx")
-        quantization.quant_pre_process(model, exact, skip_symbolic_shape=True, skip_optimization=True)
+        onnx.save(model, exact)  # Older ONNX Runtimes take only a file here.
+        quantization.quant_pre_process(exact, exact, skip_symbolic_shape=True, skip_optimization=True)
         quantization.quantize_static(
             exact,
             quantised,

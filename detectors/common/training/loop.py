@@ -61,7 +61,7 @@ def fit(
 def optimise(
     network: nn.Module, batches: Iterable[Sequence[Tensor]], loss: Callable[..., Tensor], solver: Solver
 ) -> None:
-    """Takes the solver's steps, one a batch, on the device that holds the network."""
+    """Takes the solver's steps, one per batch, on the device that holds the network."""
     device = next(network.parameters()).device
     optimiser, schedule = _optimiser(network, solver, fused=device.type == "cuda")
     interval, running = max(1, solver.steps // REPORTS), torch.zeros((), device=device)

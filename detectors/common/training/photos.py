@@ -5,7 +5,6 @@ import re
 import zipfile
 from collections.abc import Iterator
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 import shapely
@@ -14,9 +13,8 @@ from scipy.sparse.csgraph import connected_components
 from detectors.common.labelled import LabelledImage, Rectangles, no_rectangles
 from detectors.common.rectangles import heights, widths
 from harness.boxes import Boxes, Flags
-from harness.data import Sample, load_dataset, locate
+from harness.data import Sample, load_dataset, locate_file
 from harness.errors import unknown_name
-from harness.support.images import read_image
 
 FOLDS = 5
 NO_FOLD = -1
@@ -39,7 +37,7 @@ def real_photos(source: str) -> Iterator[LabelledImage]:
     if source in HELD_OUT_PHOTOS:
         return _unreserved_photos(source)
     if source == "msra_td500":
-        return map(msra_photo, msra_files())
+        return map(msra_photo, msra_samples())
     raise unknown_name("training source", source, [*SOURCES, *HELD_OUT_PHOTOS])
 
 
@@ -110,28 +108,31 @@ def _folds(source: str) -> dict[str, int]:
 
 def letter_boxes(image_id: str) -> Rectangles:
     """The letters and digits of an ICDAR 2013 training image, from the Task 2 labels."""
-    with zipfile.ZipFile(locate("icdar13") / "Challenge2_Training_Task2_GT.zip") as archive:
+    with zipfile.ZipFile(locate_file("icdar13", "Challenge2_Training_Task2_GT.zip")) as archive:
         text = archive.read(f"{image_id}_GT.txt").decode("latin-1")
     rows = re.findall(r'^(?:[\d.]+ ){5}(\d+) (\d+) (\d+) (\d+) "[A-Za-z0-9]"', text, re.MULTILINE)
     return np.array(rows, np.float32).reshape(-1, 4)
 
 
-def msra_files() -> list[Path]:
-    return sorted(locate("msra_td500").glob("**/train/*.JPG"))
+@cache
+def msra_samples() -> list[Sample]:
+    return load_dataset("msra_td500", "train").samples
 
 
-def msra_photo(path: Path) -> LabelledImage:
-    """Each label is an index, a difficulty flag, an upright box and its turn about its centre."""
-    rows = np.array(path.with_suffix(".gt").read_text().split(), np.float32).reshape(-1, 7)
-    difficult, left, top, width, height, turn = rows[:, 1:].T
-    corners = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) / 2
-    offsets = (corners[:, 0] * width[:, None] + 1j * corners[:, 1] * height[:, None]) * np.exp(1j * turn)[
-        :, None
-    ]
-    points = offsets + (left + width / 2 + 1j * (top + height / 2))[:, None]
-    boxes = Boxes.from_polygons(np.stack([points.real, points.imag], -1)).bounds.astype(np.float32)
-    rise = np.abs(np.sin(turn)) * width
-    level = (difficult == 0) & (np.abs(turn) < LEVEL_ENOUGH) & (rise < height / 2) & (width > height)
+def msra_photo(sample: Sample) -> LabelledImage:
+    """Its labels are whole lines, at any angle."""
+    lines = sample.words
+    corners = lines.vertices.reshape(-1, 4, 2)
+    top, side = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 1]
+    width, height = np.hypot(*top.T), np.hypot(*side.T)
+    turn, rise = np.arctan2(top[:, 1], top[:, 0]), np.abs(top[:, 1])
+    level = ~lines.ignore & (np.abs(turn) < LEVEL_ENOUGH) & (rise < height / 2) & (width > height)
+    boxes = lines.bounds.astype(np.float32)
     return LabelledImage(
-        path.stem, "msra_td500", read_image(path), no_rectangles(), lines=boxes[level], unsure=boxes[~level]
+        sample.id,
+        "msra_td500",
+        sample.load_image(),
+        no_rectangles(),
+        lines=boxes[level],
+        unsure=boxes[~level],
     )

@@ -15,7 +15,8 @@ from detectors.common.synthetic import scene
 from detectors.common.training.photos import FOLDS, NO_FOLD, SOURCES, real_photos, require_sources
 from detectors.common.weights import weights_name
 from detectors.components import screen
-from detectors.components.screen_training import train_screen
+from detectors.components.training.parts import train_shared_part
+from detectors.components.training.screen import train_screen
 from detectors.context_crf.classifier import FAKE_CONTEXT, classifier_stem, filters_weights
 from detectors.context_crf.context import STREAMER_FOLDS, scene_weights
 from detectors.context_crf.settings import TRAINING_SETTINGS, VARIANTS, ContextCrfSettings
@@ -55,7 +56,7 @@ def train(settings: ContextCrfSettings, request: Training) -> list[Path]:
         "scene": settings.scheme not in FAKE_CONTEXT,
         "screen": settings.screened or settings.network == "deep",  # It picks that network's examples.
         "classifier": True,
-        "reader": settings.read_lines,
+        **settings.shared_parts,
     }
     # The ablations' classifiers are trained only when they are asked for by name.
     used["ablations"] = settings.network == "kmeans" and bool(request.parts)
@@ -66,7 +67,10 @@ def train(settings: ContextCrfSettings, request: Training) -> list[Path]:
     written: list[Path] = []
     for part in parts:
         log.info("training the %s", part)
-        written += getattr(trainer, part)()
+        if part in settings.shared_parts:
+            written += train_shared_part(part, request, settings.seed)
+        else:
+            written += getattr(trainer, part)()
     return written
 
 
@@ -154,11 +158,6 @@ class Trainer:
     @cached_property
     def paper_patches(self) -> list[PhotoPatches]:
         return paper.paper_patches()
-
-    def reader(self) -> Iterable[Path]:
-        from detectors.common.lines.training import train_reader
-
-        return train_reader(self.request, self.settings.seed)
 
     @cached_property
     def photos(self) -> list[PhotoCandidates]:

@@ -6,7 +6,8 @@ from functools import cache
 from pathlib import Path
 
 from detectors.common.training.photos import FOLDS
-from detectors.components.screen_training import train_screen
+from detectors.components.training.parts import train_shared_part
+from detectors.components.training.screen import train_screen
 from detectors.multilevel_cc.settings import MultilevelSettings
 from detectors.multilevel_cc.training.paper import train_paper_network
 from detectors.multilevel_cc.training.paper_examples import paper_examples
@@ -17,7 +18,7 @@ from harness.api import Training
 
 
 def train(settings: MultilevelSettings, request: Training) -> list[Path]:
-    parts = request.chosen({"screen": settings.screen, "classifier": True, "reader": settings.read_lines})
+    parts = request.chosen({"screen": settings.screen, "classifier": True, **settings.shared_parts})
     # Examples take minutes to make, so they are made only if needed, and once for all folds.
     strips = cache(lambda: strip_examples(settings))
     components = cache(lambda: paper_examples(settings))
@@ -35,8 +36,7 @@ def train(settings: MultilevelSettings, request: Training) -> list[Path]:
                 written.append(train_strip_network(strips(), strips().folds != fold, settings.seed, path))
             else:
                 written.append(train_paper_network(components(), of_fold, path))
-    if "reader" in parts:
-        from detectors.common.lines.training import train_reader  # Only the reader needs its libraries.
-
-        written += train_reader(request, settings.seed)
+    for part in parts:
+        if part in settings.shared_parts:
+            written += train_shared_part(part, request, settings.seed)
     return written

@@ -6,11 +6,13 @@ import torch
 from detectors.common import rectangles
 from detectors.common.labelled import LabelledImage
 from detectors.common.lines import reader, samples, training
-from detectors.common.lines.looks import Look, words_in
+from detectors.common.lines.frames import LEVEL, Frame, TextBox
 from detectors.common.lines.loss import strip_loss
 from detectors.common.lines.network import ReaderNetwork
+from detectors.common.lines.readings import Reading, words_in
 from detectors.common.lines.strips import CELL, EDGE_UNIT
-from detectors.common.lines.verdict import agreed_words
+from detectors.common.lines.voting import agreed_words
+from detectors.common.pyramid import Pyramid
 from detectors.common.synthetic import scene
 from detectors.common.training.loop import Solver
 from detectors.common.training.photos import FOLDS, fold_of
@@ -32,11 +34,39 @@ def sign(scale=1.0):
     return cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA), np.array(boxes) * scale
 
 
-def read(image, proposals):
-    proposals = np.array(proposals, float).reshape(-1, 4)
-    weights = find_weights(reader.reader_weights())
-    words, scores = reader.read_lines(load_network(weights), image, proposals, np.ones(len(proposals)))
-    return words[scores > 0.9]
+def read(image, proposals, frame=LEVEL):
+    lines = [TextBox(frame, box, 1) for box in np.array(proposals, float).reshape(-1, 4)]
+    words = reader.read_lines(load_network(find_weights(reader.reader_weights())), Pyramid(image), lines)
+    return np.array([word.box for word in words if word.score > 0.9]).reshape(-1, 4)
+
+
+@pytest.mark.parametrize(("degrees", "curvature"), [(40, 0), (-90, 0), (0, 1 / 400), (20, -1 / 500)])
+def test_a_turned_or_curved_line_is_read_in_its_own_frame(degrees, curvature):
+    level, boxes = sign()
+    middle = complex(300, 98)
+    frame = Frame(450 + 450j, np.exp(1j * np.radians(degrees)), curvature)
+    y, x = np.mgrid[:900, :900]
+    image = Pyramid(level).sample(frame.from_photo(x + 1j * y) + middle, step=1)
+    boxes -= (middle.real, middle.imag) * 2
+    found = read(image, boxes[1], frame)
+    assert len(found) == 4
+    assert (rectangles.best_iou(boxes, found) > 0.65).all()
+
+
+def test_a_photo_wider_than_opencv_can_warp_is_read():
+    image, boxes = sign()
+    boxes += (33_000, 0, 33_000, 0)
+    assert len(read(np.pad(image, [(0, 0), (33_000, 0), (0, 0)], "edge"), boxes[0])) == 4
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_frame_maps_to_the_photo_and_back(seed):
+    random = np.random.default_rng(seed)
+    frame = Frame(
+        complex(*random.uniform(0, 500, 2)), np.exp(1j * random.normal()), seed * random.normal(0, 0.002)
+    )
+    along, across = random.uniform(-50, 50, (2, 20))
+    assert frame.from_photo(frame.to_photo(along, across)) == pytest.approx(along + 1j * across)
 
 
 @pytest.mark.parametrize("scale", [0.5, 1, 3])
@@ -89,12 +119,12 @@ def test_the_answers_that_cost_nothing_decode_to_the_words(seed):
     assert cost(unlabelled, complete=False) < 1e-3 < cost(unlabelled)
 
 
-def test_a_clear_look_overrules_a_glimpse():
+def test_a_reading_that_shows_a_word_well_overrules_one_that_does_not():
     word = np.array([[100.0, 100, 160, 120]])
-    glimpse = Look(np.array([40.0, 98, 232, 162]), 192, word, np.array([0.99]))
-    clear = Look(np.array([40.0, 78, 232, 142]), 192, np.empty((0, 4)), np.empty(0))
-    assert agreed_words([glimpse], 400)[1] == pytest.approx([0.99], abs=1e-3)
-    assert agreed_words([glimpse, clear], 400)[1] < 0.2
+    off_centre = Reading(np.array([40.0, 106, 232, 154]), word, np.array([0.99]))
+    centred = Reading(np.array([40.0, 86, 232, 134]), np.empty((0, 4)), np.empty(0))
+    assert agreed_words([off_centre], (0, 400))[1] == pytest.approx([0.99], abs=1e-3)
+    assert agreed_words([off_centre, centred], (0, 400))[1] < 0.2
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -114,18 +144,18 @@ def test_a_strips_labels_follow_its_pixels(seed):
 
 
 def test_training_writes_a_network_that_takes_any_width(tmp_path, monkeypatch):
-    def drawn(seed):
-        return scene(seed, real_backgrounds=False)
+    drawn = scene(1, real_backgrounds=False)
 
     def photos(source):
-        return [LabelledImage("1", source, drawn(1).image, drawn(1).words, fold=0)]
+        return [LabelledImage("1", source, drawn.image, drawn.words, fold=0)]
 
-    monkeypatch.setattr(samples, "scene", drawn)
+    monkeypatch.setattr(samples, "scene", lambda _: drawn)
+    monkeypatch.setattr(samples, "WIDTHS", (64, 96))
     monkeypatch.setattr(training, "real_photos", photos)
     monkeypatch.setattr(training, "load_backdrops", lambda: photos("msra_td500"))
     monkeypatch.setattr(ReaderNetwork, "load_pretrained", lambda _: None)
-    for phase in ("FOUNDATION", "FINISH"):
-        monkeypatch.setattr(training, phase, Solver(steps=8, batch=2, rate=1e-3))
+    for phase in ("PRETRAINING", "FINE_TUNING"):
+        monkeypatch.setattr(training, phase, Solver(steps=7, batch=2, rate=1e-3))
     [weights] = training.train_reader(Training(tmp_path), seed=3)
     assert weights == tmp_path / "common/weights/reader-seed3.onnx"
     strips = np.zeros((1, 64, 80, 3), np.uint8)

@@ -44,7 +44,7 @@ def test_crops_are_exact_at_full_size_and_do_not_alias_when_reduced():
 
 def test_the_screen_learns_to_keep_rows_of_letters(tmp_path):
     pytest.importorskip("torch")
-    from detectors.components.screen_training import train_screen
+    from detectors.components.training.screen import train_screen
 
     def blobs(row_top, lone_left):
         mask = np.zeros((200, 300), dtype=bool)

@@ -115,7 +115,7 @@ def test_a_faded_sign_is_found_once_its_contrast_is_lifted(sign):
     faded = (150 + (image[..., :1] - 30.0) / 52).astype(np.uint8).repeat(3, -1)  # Four grey levels in all.
 
     def letters(max_gain):
-        detector = load_detector("context_crf", {"max_gain": max_gain})
+        detector = load_detector("context_crf", {"max_gain": max_gain, "longest_side": 1024})
         view = detector.view(faded)
         text = detector.accepted(detector.classify(view, detector.candidates(view)))
         return (rectangles.share_inside(text.boxes, words) > 0.8).sum()

@@ -1,4 +1,4 @@
-"""One look at a line: the strip that is cut for it, and the words that the network finds there."""
+"""One reading of a line: the strip that is cut for it, and the words that the network finds there."""
 
 from dataclasses import dataclass
 
@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
+from detectors.common.lines.frames import Frame
 from detectors.common.lines.strips import CELL, EDGE_UNIT, SIZE_STEP, STRIP_HEIGHT
 from detectors.common.pyramid import Pyramid
 from detectors.common.weights import Network
@@ -16,24 +17,24 @@ CORE_THRESHOLD = 0.4
 
 
 @dataclass(frozen=True, eq=False)
-class Look:
+class Reading:
     area: Floats
-    """The part of the photo that the strip shows."""
-    columns: int
+    """The part of the frame that the strip shows."""
     words: Floats
     scores: Floats
 
 
-def look(network: Network, pyramid: Pyramid, left: float, right: float, middle: float, step: float) -> Look:
+def read_strip(
+    network: Network, pyramid: Pyramid, frame: Frame, left: float, right: float, middle: float, step: float
+) -> Reading:
     """Reads from `left` to `right` along the row `middle`, taking `step` of the photo's pixels as one."""
     columns = int(np.ceil((right - left) / step / SIZE_STEP)) * SIZE_STEP
-    origin = np.array([(left + right - columns * step) / 2, middle - STRIP_HEIGHT * step / 2])
-    strips = pyramid.cut(np.column_stack([np.eye(2) * step, origin])[None], columns, STRIP_HEIGHT)
-    words, scores = words_in(network.run(None, {"strips": strips})[0][0])
-    offset = np.tile(origin, 2)
-    return Look(
-        np.array([0, 0, columns, STRIP_HEIGHT]) * step + offset, columns, words * step + offset, scores
-    )
+    left, top = (left + right - columns * step) / 2, middle - STRIP_HEIGHT * step / 2
+    along, across = left + (np.arange(columns) + 0.5) * step, top + (np.arange(STRIP_HEIGHT) + 0.5) * step
+    strip = pyramid.sample(frame.to_photo(along, across[:, None]), step)
+    words, scores = words_in(network.run(None, {"strips": strip[None]})[0][0])
+    offset = np.array([left, top, left, top])
+    return Reading(np.array([0, 0, columns, STRIP_HEIGHT]) * step + offset, words * step + offset, scores)
 
 
 def words_in(answers: NDArray[np.float32]) -> tuple[Floats, Floats]:

@@ -1,0 +1,1 @@
+"""Training for the parts that the two methods share."""
