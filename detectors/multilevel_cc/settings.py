@@ -20,7 +20,7 @@ class MultilevelSettings(PipelineSettings):
     min_height: int = Field(6, ge=1, description="Lower components are specks.")
 
     screen: bool = Field(True, description="Reject most components cheaply before the CNN.")
-    screen_floor: float = Field(-1.0, description="The log-odds that a component needs to pass the screen.")
+    screen_floor: float = Field(-3.0, description="The log-odds that a component needs to pass the screen.")
     screen_cap: int = Field(800, ge=1, description="The most components that pass the screen.")
     classifier: Literal["paper", "strip"] = Field(
         "strip",
