@@ -16,7 +16,7 @@ from harness.reporting.tables import Table, as_html
 _VOID = ("img", "input", "meta")
 _JPEG_QUALITY = 92
 _LONG_WORD = 24
-_WIDTHS = (22, 30, 40, 50, 60, 80)
+_WIDTHS = (22, 30, 40, 50, 60, 70, 80)
 """Each has a rule in the style sheet."""
 
 
