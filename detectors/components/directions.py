@@ -3,7 +3,7 @@
 import numpy as np
 
 from detectors.common import rectangles
-from detectors.common.lines.frames import LEVEL, TextBox
+from detectors.common.lines.frames import LEVEL, Points, TextBox
 from detectors.common.view import View
 from detectors.components.table import Components
 from detectors.components.text_map import TextMap
@@ -22,7 +22,8 @@ def turned_lines(view: View, text: Components) -> list[TextBox]:
     text = text[rectangles.distinct(text.boxes, text.scores, COPY_IOU)]
     boxes = view.to_photo(text.boxes) + rectangles.FAR_EDGES
     extents = boxes[:, 2:] - boxes[:, :2]
-    centres, sizes = rectangles.centres(boxes) @ (1, 1j), extents.max(1)
+    centres: Points = (rectangles.centres(boxes) @ (1, 1j)).astype(np.complex128)
+    sizes = extents.max(1)
 
     own, other = rectangles.touching(rectangles.grow(boxes, sizes, sizes), boxes)
     steps = centres[other] - centres[own]
@@ -33,7 +34,7 @@ def turned_lines(view: View, text: Components) -> list[TextBox]:
     pairs = pairs[np.argsort(distances[pairs], kind="stable")]
     letters, nearest = np.unique(own[pairs], return_index=True)
 
-    directions = steps[pairs[nearest]] / np.abs(steps[pairs[nearest]])
+    directions: Points = steps[pairs[nearest]] / np.abs(steps[pairs[nearest]])
     points = TextMap(centres[letters], sizes[letters], directions**2, text.scores[letters].astype(np.float64))
     lines = trace_lines(points, min_score=0.5)
     return [line for line in lines if line.frame != LEVEL and line.width > SHORTEST_LINE * line.height]

@@ -7,7 +7,7 @@ import numpy as np
 from detectors.common import rectangles
 from detectors.common.lines.frames import LEVEL, Frame, TextBox
 from detectors.components.text_map import TextMap
-from harness.boxes import Indices
+from harness.boxes import Floats, Indices
 
 FAINTEST_LINKED = 0.35
 REACH, SIDESTEP = 1.5, 0.3
@@ -110,9 +110,11 @@ def _fitted(group: TextMap) -> tuple[TextBox, bool]:
     return line, line.width < SHORTEST_CUT * height or (close and gentle and line.width < LONGEST * height)
 
 
-def _axis(group: TextMap, weights: np.ndarray, height: float, curved: bool) -> Frame:
+def _axis(group: TextMap, weights: Floats, height: float, curved: bool) -> Frame:
     """Fits y = offset + slope x + bend (x² + y²) / 2, a line or a circle, to points and directions."""
-    start = Frame(weights @ group.points, np.exp(0.5j * np.angle(weights @ group.doubled_directions)))
+    start = Frame(
+        complex(weights @ group.points), np.exp(0.5j * np.angle(weights @ group.doubled_directions))
+    )
     placed = start.from_photo(group.points) / height
     turns = np.angle(group.doubled_directions / start.direction**2) / 2
     x, y, cosine, sine = placed.real, placed.imag, np.cos(turns), np.sin(turns)
@@ -122,7 +124,7 @@ def _axis(group: TextMap, weights: np.ndarray, height: float, curved: bool) -> F
     equations *= np.tile(np.sqrt(weights), 2)[:, None]
     unknowns = 3 if curved else 2
     solution = np.zeros(3)
-    solution[:unknowns] = np.linalg.lstsq(equations[:, :unknowns], equations[:, 3])[0]
+    solution[:unknowns] = np.linalg.lstsq(equations[:, :unknowns], equations[:, 3], rcond=None)[0]
     offset, slope, bend = solution
 
     crossing = 2 * offset / (1 + np.sqrt(max(0, 1 - 2 * offset * bend)))  # Its y where x is 0.

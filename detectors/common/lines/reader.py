@@ -13,7 +13,7 @@ from detectors.common.lines.strips import TEXT_HEIGHT
 from detectors.common.lines.voting import Span, agreed_words, cut_off, visibility
 from detectors.common.pyramid import Pyramid
 from detectors.common.weights import Network, weights_name
-from harness.boxes import Floats
+from harness.boxes import Flags, Floats
 
 TRAINING_SETS = ("icdar13:train", "svt:train", "msra_td500:train")
 
@@ -83,7 +83,7 @@ def _readings(network: Network, pyramid: Pyramid, lines: Sequence[TextBox], span
         )
 
 
-def _belong(words: Floats, frame: Frame) -> np.ndarray:
+def _belong(words: Floats, frame: Frame) -> Flags:
     top, bottom = words[:, 1], words[:, 3]
     return (frame == LEVEL) | (np.abs(top + bottom) / 2 < ON_AXIS * (bottom - top))
 

@@ -54,8 +54,8 @@ def agreed_words(readings: Sequence[Reading], span: Span) -> tuple[Floats, Float
 
     word, other = rectangles.touching(words, found)
     votes = merit[other] * (rectangles.iou(words[word], found[other]) > SAME_WORD)
-    edges = np.column_stack([np.bincount(word, votes * side) for side in found[other].T])
-    edges /= np.bincount(word, votes)[:, None]
+    sums = np.column_stack([np.bincount(word, votes * side) for side in found[other].T])
+    edges = sums / np.bincount(word, votes)[:, None]
 
     # Each reading that touches a word gives it the best score that it found in that place.
     voted_on, voter = rectangles.touching(words, areas)

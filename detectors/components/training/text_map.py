@@ -163,7 +163,9 @@ def _batches(sources: Mapping[str, Sequence[Source]], size: int, seed: int) -> I
     random = np.random.default_rng(seed)
     while True:
         pools = [sources[name] for name in random.choice(list(SHARES), size, p=list(SHARES.values()))]
-        patches, labels = zip(*(pool[random.integers(len(pool))].cut(random) for pool in pools), strict=True)
+        patches, labels = zip(
+            *(pool[int(random.integers(len(pool)))].cut(random) for pool in pools), strict=True
+        )
         segments = np.zeros((size, max(1, *map(len, labels)), 6), np.float32)
         for row, shown in zip(segments, labels, strict=True):
             row[: len(shown)] = shown
