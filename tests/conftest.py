@@ -1,12 +1,26 @@
 import os
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
+
+from harness.errors import InputError
 
 pytest_plugins = ["tests.fixtures.files", "tests.fixtures.project", "tests.fixtures.shelf"]
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 REAL_DATA = Path(os.environ.get("HARNESS_DATA") or SHARED / "data")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    """pydensecrf does not build on Python 3.13 or later, so there the tests that need it skip."""
+    try:
+        return (yield)
+    except (InputError, ModuleNotFoundError) as error:
+        if "pydensecrf" in str(error) and not find_spec("pydensecrf"):
+            pytest.skip("needs pydensecrf")
+        raise
 
 
 @pytest.fixture(autouse=True)
