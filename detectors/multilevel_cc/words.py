@@ -21,13 +21,13 @@ END_MARGIN = 0.06
 
 
 def cut_into_words(boxes: Floats, scores: NDArray, lines: Groups, settings: MultilevelSettings) -> Groups:
-    """`lines.members` gives the line of each of the boxes. A word keeps its line's score."""
+    """`lines.members` gives each box's line, or -1. A word keeps its line's score."""
     assert lines.members is not None
     words, word_scores = [np.empty((0, 4))], [np.empty(0)]
-    order = np.argsort(lines.members, kind="stable")
-    starts = np.searchsorted(lines.members[order], np.arange(len(lines.boxes) + 1))
-    for line, score in enumerate(lines.scores):
-        rows = order[starts[line] : starts[line + 1]]
+    grouped = np.flatnonzero(lines.members >= 0)
+    members = rectangles.members(lines.members[grouped], len(lines.boxes))
+    for places, score in zip(members, lines.scores, strict=True):
+        rows = grouped[places]
         found = _words_of_line(boxes[rows], scores[rows], settings)
         words.append(found)
         word_scores.append(np.full(len(found), score))
