@@ -22,8 +22,10 @@ def split_words(scored: Components, lines: Groups, margin: float) -> Groups:
         return lines
     rows = rows[np.lexsort((scored.boxes[rows, 0], lines.members[rows]))]
     line = lines.members[rows]
-    # A letter that was taken back may be joined to the background.
+    # A letter that was taken back may be joined to the background, or only touch its line.
     letters = rectangles.common_part(scored.boxes[rows], lines.boxes[line])
+    inside = (rectangles.widths(letters) > 0) & (rectangles.heights(letters) > 0)
+    letters, line = letters[inside], line[inside]
     starts = np.concatenate(
         [_word_starts(some) for some in np.split(letters, np.flatnonzero(np.diff(line)) + 1)]
     )

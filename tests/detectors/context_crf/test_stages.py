@@ -111,6 +111,12 @@ def test_a_rejected_letter_in_a_gap_is_taken_back():
     assert words(line, recover=False) == [[0, 65], [92, 157]]
 
 
+def test_a_component_that_only_touches_a_gap_does_not_fill_it():
+    above = letters([69], scores=0.1, top=20)
+    line = Components.concatenate([letters([0, 23, 46, 92, 115, 138]), above])
+    assert words(line) == [[0, 65], [92, 157]]
+
+
 def test_rejected_letters_at_the_ends_are_taken_back_if_they_look_alike():
     scores = [0.1, 0.1, 0.9, 0.9, 0.9, 0.1]
     lefts = [0, 23, 46, 69, 92, 115]
