@@ -33,7 +33,7 @@ TOLERANCE = 1e-9
 POLYGONS = "14-point polygons"
 TEXTS = ["EXIT", "Sale!", "street", "OPEN", "Coffee", "24", "(north)", "Pharmacy"]
 _ARC = [(step / 3, step**2 / 12) for step in range(-3, 4)]
-OUTLINES = {
+OUTLINES: dict[str, Sequence[tuple[float, float]]] = {
     "rectangles": [(-1, -1), (1, 1)],
     "quadrilaterals": [(-1, -1), (1, -1), (1, 1), (-1, 1)],
     POLYGONS: [(x, bend - 1) for x, bend in _ARC] + [(x, bend + 1) for x, bend in _ARC[::-1]],
