@@ -30,7 +30,7 @@ def _add_map(merged: Mask, added: Mask, image: Image) -> Mask:
     cores, single = merged & added, merged ^ added
     count, pieces = cv2.connectedComponents(single.view(np.uint8), connectivity=8)
     pixels = np.flatnonzero(single)
-    owners = pieces.take(pixels)
+    owners = pieces.take(pixels).astype(np.intp)
     areas = np.bincount(owners, minlength=count)
     rows, columns = np.divmod(pixels, single.shape[1])
     heights, widths = _extents(owners, rows, count), _extents(owners, columns, count)

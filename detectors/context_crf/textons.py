@@ -43,7 +43,7 @@ def cell_features(view: Image, dictionaries: Sequence[Floats32]) -> Floats32:
     """Rows x columns x features. `dictionaries` hold the textons of each kind of descriptor."""
     rows, columns = view.shape[0] // CELL, view.shape[1] // CELL
     responses, blocks = descriptors(view)
-    features = []
+    features: list[NDArray] = []
     for vectors, textons in zip((responses, blocks), dictionaries, strict=True):
         nearest = (vectors @ textons.T - (textons**2).sum(1) / 2).argmax(-1)
         counts = _histograms(nearest, len(textons), CELL // STEP)
