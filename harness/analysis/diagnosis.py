@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from time import process_time
 from typing import Any
 
 from harness.api import Diagnosable, HeldOut, Probe
@@ -60,9 +59,9 @@ def diagnose(
         truth[case.id], letters = case.words, letters + len(case.letters)
         with sharing() as shared:
             for number, found in enumerate(findings):
-                started, saved = process_time(), shared.seconds_saved
+                started = shared.clock()
                 found.detections[case.id] = detector(number, case.fold).detect(case.image)
-                found.seconds += process_time() - started + shared.seconds_saved - saved
+                found.seconds += shared.clock().since(started).cpu_seconds
                 probed: Diagnosable = detector(number, case.fold)
                 for probe in probed.probe(case) if stages else ():
                     found.probes[probe.stage][case.id] = probe

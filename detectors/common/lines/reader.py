@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from detectors.common.lines.frames import LEVEL, Frame, TextBox
-from detectors.common.lines.readings import Reading, read_strip
+from detectors.common.lines.strip_words import StripWords, read_strip
 from detectors.common.lines.strips import TEXT_HEIGHT
 from detectors.common.lines.voting import Span, agreed_words, cut_off, visibility
 from detectors.common.pyramid import Pyramid
@@ -49,13 +49,15 @@ def read_lines(network: Network, pyramid: Pyramid, lines: Sequence[TextBox]) -> 
     words = []
     for frame, its_lines in by_frame.items():
         span = _span(its_lines[0], pyramid.level(0).shape)
-        boxes, scores = agreed_words(list(_readings(network, pyramid, its_lines, span)), span)
+        boxes, scores = agreed_words(list(_read_strips(network, pyramid, its_lines, span)), span)
         kept = _belong(boxes, frame)
         words += [TextBox(frame, box, score) for box, score in zip(boxes[kept], scores[kept], strict=True)]
     return words
 
 
-def _readings(network: Network, pyramid: Pyramid, lines: Sequence[TextBox], span: Span) -> Iterator[Reading]:
+def _read_strips(
+    network: Network, pyramid: Pyramid, lines: Sequence[TextBox], span: Span
+) -> Iterator[StripWords]:
     """A word that a strip shows badly (cut off, off centre, at the wrong size) gets a strip of its own."""
     frame = lines[0].frame
     proposals = deque(_Request(line.box, np.full(2, MARGIN)) for line in lines)
@@ -73,14 +75,12 @@ def _readings(network: Network, pyramid: Pyramid, lines: Sequence[TextBox], span
         on_this_row = areas[(areas[:, 1] < middle) & (middle < areas[:, 3])]
         if visibility(request.box, on_this_row, span, if_cut_off=0).max(initial=0) > WELL_SHOWN:
             continue
-        reading = read_strip(network, pyramid, frame, left, right, middle, height / TEXT_HEIGHT)
-        yield reading
-        areas = np.vstack([areas, reading.area])
-        likely = reading.words[(reading.scores > WORTH_FOLLOWING) & _belong(reading.words, frame)]
+        strip = read_strip(network, pyramid, frame, left, right, middle, height / TEXT_HEIGHT)
+        yield strip
+        areas = np.vstack([areas, strip.area])
+        likely = strip.words[(strip.scores > WORTH_FOLLOWING) & _belong(strip.words, frame)]
         onward = max(ONWARD, (right - left) / height)
-        follow_ups.extend(
-            map(_Request, likely, np.where(cut_off(likely, reading.area, span), onward, MARGIN))
-        )
+        follow_ups.extend(map(_Request, likely, np.where(cut_off(likely, strip.area, span), onward, MARGIN)))
 
 
 def _belong(words: Floats, frame: Frame) -> Flags:

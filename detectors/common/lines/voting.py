@@ -1,4 +1,4 @@
-"""Several readings see each word, some better than others. This settles what they agree on."""
+"""Several strips see each word, some better than others. This settles what they agree on."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from detectors.common import rectangles
-from detectors.common.lines.readings import Reading
+from detectors.common.lines.strip_words import StripWords
 from detectors.common.lines.strips import STRIP_HEIGHT, TEXT_HEIGHT
 from harness.boxes import Floats
 
@@ -37,14 +37,14 @@ def visibility(words: Floats, areas: Floats, span: Span, if_cut_off: float = 0.1
     return whole * np.exp(-(wrong_size**2 + off_centre**2) / 2)
 
 
-def agreed_words(readings: Sequence[Reading], span: Span) -> tuple[Floats, Floats]:
-    """Boxes and scores. A reading that shows a word well, and finds nothing there, lowers its score."""
-    if not any(len(reading.words) for reading in readings):
+def agreed_words(strips: Sequence[StripWords], span: Span) -> tuple[Floats, Floats]:
+    """Boxes and scores. A strip that shows a word well, and finds nothing there, lowers its score."""
+    if not any(len(strip.words) for strip in strips):
         return np.empty((0, 4)), np.empty(0)
-    found = np.concatenate([reading.words for reading in readings])
-    scores = np.concatenate([reading.scores for reading in readings])
-    areas = np.array([reading.area for reading in readings])
-    found_by = np.repeat(np.arange(len(readings)), [len(reading.words) for reading in readings])
+    found = np.concatenate([strip.words for strip in strips])
+    scores = np.concatenate([strip.scores for strip in strips])
+    areas = np.array([strip.area for strip in strips])
+    found_by = np.repeat(np.arange(len(strips)), [len(strip.words) for strip in strips])
     shown = visibility(found, areas[found_by], span) + 1e-9
     merit = shown * scores**2
 
@@ -57,12 +57,12 @@ def agreed_words(readings: Sequence[Reading], span: Span) -> tuple[Floats, Float
     sums = np.column_stack([np.bincount(word, votes * side) for side in found[other].T])
     edges = sums / np.bincount(word, votes)[:, None]
 
-    # Each reading that touches a word gives it the best score that it found in that place.
+    # Each strip that touches a word gives it the best score that it found in that place.
     voted_on, voter = rectangles.touching(words, areas)
-    ballots = np.sort(voted_on * len(readings) + voter)
-    voted_on, voter = np.divmod(ballots, len(readings))
+    ballots = np.sort(voted_on * len(strips) + voter)
+    voted_on, voter = np.divmod(ballots, len(strips))
     in_place = _shared(words[word], found[other]) > SAME_PLACE
-    ballot = ballots.searchsorted(word * len(readings) + found_by[other]).clip(max=len(ballots) - 1)
+    ballot = ballots.searchsorted(word * len(strips) + found_by[other]).clip(max=len(ballots) - 1)
     given = rectangles.largest_by(ballot[in_place], scores[other[in_place]], len(ballots))
     within = (words[voted_on, 0] >= areas[voter, 0]) & (words[voted_on, 2] <= areas[voter, 2])
     weights = visibility(words[voted_on], areas[voter], span) * (within | (given > 0)) + 1e-9

@@ -9,7 +9,7 @@ from detectors.common.lines import reader, samples, training
 from detectors.common.lines.frames import LEVEL, Frame, TextBox
 from detectors.common.lines.loss import strip_loss
 from detectors.common.lines.network import ReaderNetwork
-from detectors.common.lines.readings import Reading, words_in
+from detectors.common.lines.strip_words import StripWords, words_in
 from detectors.common.lines.strips import CELL, EDGE_UNIT
 from detectors.common.lines.voting import agreed_words
 from detectors.common.pyramid import Pyramid
@@ -119,10 +119,10 @@ def test_the_answers_that_cost_nothing_decode_to_the_words(seed):
     assert cost(unlabelled, complete=False) < 1e-3 < cost(unlabelled)
 
 
-def test_a_reading_that_shows_a_word_well_overrules_one_that_does_not():
+def test_a_strip_that_shows_a_word_well_overrules_one_that_does_not():
     word = np.array([[100.0, 100, 160, 120]])
-    off_centre = Reading(np.array([40.0, 106, 232, 154]), word, np.array([0.99]))
-    centred = Reading(np.array([40.0, 86, 232, 134]), np.empty((0, 4)), np.empty(0))
+    off_centre = StripWords(np.array([40.0, 106, 232, 154]), word, np.array([0.99]))
+    centred = StripWords(np.array([40.0, 86, 232, 134]), np.empty((0, 4)), np.empty(0))
     assert agreed_words([off_centre], (0, 400))[1] == pytest.approx([0.99], abs=1e-3)
     assert agreed_words([off_centre, centred], (0, 400))[1] < 0.2
 

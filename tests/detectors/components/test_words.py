@@ -102,7 +102,7 @@ def test_words_are_joined_into_their_lines():
     assert not len(detector.detect(np.zeros_like(image)))
 
 
-def test_sharing_the_map_and_the_readings_changes_no_detection():
+def test_sharing_the_map_and_the_read_words_changes_no_detection():
     image, _ = bent(20)
     changes = [{}, {"word_margin": 4}, {"support": 0}, {"lines_from": "components"}, {"min_word_height": 30}]
     detectors = [load_detector("multilevel_cc", change) for change in changes]

@@ -1,4 +1,4 @@
-"""One reading of a line: the strip that is cut for it, and the words that the network finds there."""
+"""The strip that is cut along a line, and the words that the network finds there."""
 
 from dataclasses import dataclass
 
@@ -17,7 +17,7 @@ CORE_THRESHOLD = 0.4
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class StripWords:
     area: Floats
     """The part of the frame that the strip shows."""
     words: Floats
@@ -26,7 +26,7 @@ class Reading:
 
 def read_strip(
     network: Network, pyramid: Pyramid, frame: Frame, left: float, right: float, middle: float, step: float
-) -> Reading:
+) -> StripWords:
     """Reads from `left` to `right` along the row `middle`, taking `step` of the photo's pixels as one."""
     columns = int(np.ceil((right - left) / step / SIZE_STEP)) * SIZE_STEP
     left, top = (left + right - columns * step) / 2, middle - STRIP_HEIGHT * step / 2
@@ -34,7 +34,7 @@ def read_strip(
     strip = pyramid.sample(frame.to_photo(along, across[:, None]), step)
     words, scores = words_in(network.run(None, {"strips": strip[None]})[0][0])
     offset = np.array([left, top, left, top])
-    return Reading(np.array([0, 0, columns, STRIP_HEIGHT]) * step + offset, words * step + offset, scores)
+    return StripWords(np.array([0, 0, columns, STRIP_HEIGHT]) * step + offset, words * step + offset, scores)
 
 
 def words_in(answers: NDArray[np.float32]) -> tuple[Floats, Floats]:
