@@ -7,7 +7,7 @@ import sys
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 
 class Measurement(NamedTuple):
@@ -29,12 +29,6 @@ def measure(command: Sequence[object], folder: Path | None = None) -> Measuremen
     output, _, figures = done.stdout.rpartition("\n")
     wall, cpu, megabytes = json.loads(figures)
     return Measurement(wall, cpu, megabytes, output)
-
-
-def harness_json(*arguments: object) -> tuple[dict[str, Any], float]:
-    """A command's report, and its peak memory in MB."""
-    measured = measure([sys.executable, "-m", "harness", *arguments, "--json"])
-    return json.loads(measured.output), measured.megabytes
 
 
 if __name__ == "__main__":
