@@ -18,7 +18,7 @@ NOT_RUN = "not run"
 PHOTOS = {"icdar13:test": "ICDAR 2013", "svt:test": "SVT"}
 PROTOCOLS = {"context_crf": "icdar13", "multilevel_cc": "deteval"}
 METHODS = {f"{name}:paper": [f"{name}:paper", f"{name}:no_reader", name] for name in PROTOCOLS}
-"""Each method as published, with our improvements but no line reader, and with both."""
+"""Each method as published, with our own stages but no line reader, and as shipped."""
 
 
 def find(runs: Sequence[Run], label: str, dataset: str) -> Run | None:
@@ -76,10 +76,7 @@ def headline(runs: Sequence[Run]) -> list[Table]:
 
 def context_tables(runs: Sequence[Run]) -> list[Table]:
     splits = "patches:by_patch", "patches:by_image"
-    figures = figures_of("table_3")
-    best = max(figures, key=lambda figure: figure.scores["accuracy"])
-    rows = [*((figure, figure.run) for figure in figures), (best, "context_crf")]
-    patches = [(figure, label, split, "patch") for split in splits for figure, label in rows]
+    patches = [(figure, figure.run, split, "patch") for split in splits for figure in figures_of("table_3")]
     return [
         reproduced("Scene segmentation", runs, "segmentation"),
         beside("Table 3: patches", runs, patches),
