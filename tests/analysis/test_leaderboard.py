@@ -66,7 +66,6 @@ def test_a_fuller_run_is_scored_on_the_reference_runs_images(shelf):
 
 
 def test_the_boards_images_do_not_depend_on_which_runs_are_shown(shelf):
-    shelf.add("net:grey", detector={"base": "paper"})
     shelf.add("other", scoring={"protocols": ["wolf"]})
     shelf.add("few", ids=shelf.ids[:20])
     assert [row["section"] for row in rows_of(shelf, "--protocol", "iou")] == ["partial"]
@@ -95,7 +94,7 @@ def test_the_name_filter_keeps_ranks_and_ties(shelf):
 
 def test_a_pinned_run_is_listed_at_its_true_rank(shelf):
     shelf.add("best")
-    shelf.add("good", shelf.ids[:1])
+    shelf.add("net:paper", shelf.ids[:1])
     shelf.add("net:grey", shelf.ids[:20], detector={"base": "paper"})
     runs = shelf.runs()
     board = build_board(runs, "demo:test", "iou", pinned=runs[:1])
@@ -201,6 +200,11 @@ def test_ablations_seeds_and_earlier_runs_are_a_filter_away(shelf):
     assert (
         len(board_of(shelf, "ablations", "seeds", "earlier").standings()) == len(by_name(shelf.runs())) == 6
     )
+
+
+def test_a_variant_whose_base_has_no_run_is_not_hidden(shelf):
+    shelf.add("engine:words", detector={"base": "read"})
+    assert labels(board_of(shelf).standings()) == ["engine:words"]
 
 
 def test_caveats_reach_every_format(shelf):

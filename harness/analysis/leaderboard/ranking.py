@@ -229,6 +229,7 @@ def _first(runs: Sequence[Run], top: int | None, pinned: Collection[Run]) -> lis
 def _extras(runs: Sequence[Run]) -> dict[Run, set[str]]:
     """Under which of `EXTRAS` each run falls. A run gives way only to one that has all its images."""
     extras: dict[Run, set[str]] = {}
+    variants = {(run.record.detector.name, run.record.detector.variant) for run in runs}
     preferred: dict[tuple[str, bool], dict[Images, set[str]]] = {}
     for run in sorted(runs, key=lambda run: run.is_repeat):
         labels_by_images = preferred.setdefault((run.method, run.reference), {})
@@ -239,8 +240,9 @@ def _extras(runs: Sequence[Run]) -> dict[Run, set[str]]:
         elif covering:
             extras[run].add("seeds")
         labels_by_images.setdefault(run.images, set()).add(run.label)
-        # A classification task exists to compare variants.
-        if run.record.detector.base and not run.record.classification:
+        # Without its base, a variant stands for its detector. A classification task exists to compare them.
+        detector = run.record.detector
+        if detector.base and (detector.name, detector.base) in variants and not run.record.classification:
             extras[run].add("ablations")
     return extras
 
