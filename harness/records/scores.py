@@ -129,7 +129,10 @@ class Scores(Part):
     @model_validator(mode="after")
     def _credits_agree(self) -> Self:
         """Boards and gates go by the credits, so damage to one would otherwise change a score unseen."""
-        totals = self.credits.sum(axis=0).tolist()
+        credits = self.credits
+        totals = (
+            np.ones(len(credits)) @ credits
+        ).tolist()  # Several times quicker than `sum` on four columns.
         for score, (credit, possible) in (self.recall, totals[:2]), (self.precision, totals[2:]):
             from_credits = min(max(credit / possible, 0), 1) if possible else 0
             if not abs(score - from_credits) < 1e-6:
