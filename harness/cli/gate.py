@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from harness.cli import options
+from harness.cli import options, run_options
 from harness.errors import InputError
 from harness.gates import reports
 from harness.gates.check import GateResult
@@ -56,7 +56,7 @@ def command(
     ] = False,
     junit: _File = None,
     markdown: _File = None,
-    workers: options.Workers = None,
+    workers: run_options.Workers = None,
     results_dir: options.ResultsDir = RESULTS,
     as_json: options.AsJson = False,
 ) -> None:

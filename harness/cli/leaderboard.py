@@ -1,4 +1,3 @@
-import gc
 import json
 import sys
 from collections.abc import Sequence
@@ -9,7 +8,7 @@ from typing import Annotated
 from typer import Option
 
 from harness.analysis.leaderboard import report
-from harness.analysis.leaderboard.library import Library, no_garbage_collection, reference_runs
+from harness.analysis.leaderboard.library import Library, reference_runs
 from harness.analysis.leaderboard.overview import Overview, build_overview
 from harness.analysis.leaderboard.published import bundled_figures
 from harness.analysis.leaderboard.ranking import EXTRAS, Board, build_board
@@ -63,9 +62,7 @@ def command(
     if results_dir != RESULTS and not results_dir.is_dir():
         raise InputError(f"{results_dir}: no such folder")
     library = Library([results_dir], reference)
-    with no_garbage_collection():
-        runs, damaged = library.load()
-        gc.freeze()  # The records stay to the end, so later collections may pass over them too.
+    runs, damaged = library.load()
     for message in damaged:
         print(f"warning: skipped {printable(message)}", file=sys.stderr)
     if not runs:

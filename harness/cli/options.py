@@ -26,7 +26,6 @@ Thresholds = Annotated[
 Explain = Annotated[
     bool, Option("--explain", help="Add the points lost to each cause, and recall by height.")
 ]
-Workers = Annotated[int | None, Option(metavar="N", help="Worker processes. [default: one per core]")]
 ResultsDir = Annotated[Path, Option(metavar="DIR", file_okay=False, help="Where run records are kept.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
 MinConfidence = Annotated[float | None, Option(metavar="NUMBER", help="Drop less confident detections.")]

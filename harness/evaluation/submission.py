@@ -29,8 +29,8 @@ class Submission:
     """The run that they came from."""
 
     @classmethod
-    def of_files(cls, path: Path, truth: Truth, options: ReadOptions | None = None) -> Submission:
-        return cls(truth, read_detections(path, truth.labels, options or ReadOptions(images=truth.sizes)))
+    def of_files(cls, path: Path, truth: Truth, options: ReadOptions) -> Submission:
+        return cls(truth, read_detections(path, truth.labels, options))
 
     @classmethod
     def of_arrays(cls, images: ManyImages, truth: Truth, options: ReadOptions) -> Submission:

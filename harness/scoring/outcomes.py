@@ -37,10 +37,6 @@ class Outcomes(MatchedBoxes):
     def count(self, kind: Match) -> int:
         return int(np.count_nonzero(self.kinds == kind))
 
-    def lost_per_image(self, cause: Cause) -> Floats:
-        """In boxes, or in characters under `cleval`."""
-        return self.boxes.totals((self.weights - self.credits) * (self.causes == cause))
-
     def losses(self) -> dict[str, float]:
         """The share of the score lost to each cause. With any box to count, they add up to 1 - score."""
         lost = np.bincount(self.causes, self.weights - self.credits, len(Cause))

@@ -30,7 +30,7 @@ class Library:
         """The runs, newest first, and a message for each damaged file."""
         found: dict[_FileState, Run | str] = {}
         is_reference = cache(is_reference_folder)
-        with self._loading, no_garbage_collection():
+        with self._loading, _no_garbage_collection():
             for path in records.record_paths(self._folders):
                 with suppress(FileNotFoundError):  # Removed since the listing.
                     status = path.stat()
@@ -65,7 +65,7 @@ def reference_runs() -> list[Run]:
 
 
 @contextmanager
-def no_garbage_collection() -> Iterator[None]:
+def _no_garbage_collection() -> Iterator[None]:
     """Records hold no cycles, and looking for some among thousands takes a quarter of the loading time."""
     was_enabled = gc.isenabled()
     gc.disable()
