@@ -9,7 +9,8 @@ from typing import Any
 HIDDEN = "HIDDEN"
 
 _PATH_START = r"(?<![\w.~:/\\])"
-_FOLDERS = re.compile(_PATH_START + r"""(?:[A-Za-z]:\\|/)(?:[^/\\\s'"][^/\\'"\n:]*[/\\])+""")
+_PATH_GOES_ON = r"""(?=[^\s'":])"""
+_FOLDERS = re.compile(_PATH_START + r"""(?:[A-Za-z]:\\|/)(?:[^/\\\s'"][^/\\'"\n:]*[/\\])+""" + _PATH_GOES_ON)
 _SECRET_NAME = r"(?:api[-_]?key|token|secret|password)"
 _ASSIGNED_SECRET = re.compile(rf"""({_SECRET_NAME}=|(?<!\S)-[\w-]*{_SECRET_NAME} )[^\s&'"]+""", re.IGNORECASE)
 
@@ -26,7 +27,9 @@ def shareable(value: Any) -> Any:
         return [_under(before if _is_option(before) else "", item) for before, item in pairwise(["", *value])]
     if not isinstance(value, str):
         return value
-    text = re.sub(_PATH_START + re.escape(f"{Path.cwd()}{os.sep}"), "", value)
+    here = _PATH_START + re.escape(f"{Path.cwd()}{os.sep}")
+    text = re.sub(here + _PATH_GOES_ON, "", value)
+    text = re.sub(here, "./", text)
     text = _FOLDERS.sub("", text)
     text = _ASSIGNED_SECRET.sub(rf"\1{HIDDEN}", text)
     return text.encode(errors="replace").decode()

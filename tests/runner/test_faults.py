@@ -108,6 +108,10 @@ def test_two_runs_share_a_results_folder(project):
         ("ocr --api-key abc --tokens 5", "ocr --api-key HIDDEN --tokens 5"),
         ("401 for v1?access_token=abc&size=2", "401 for v1?access_token=HIDDEN&size=2"),
         ("{here}/runs/a/best.pt", "runs/a/best.pt"),
+        ("/home/me/models/", "models/"),
+        ("cannot open '/home/me/models/': no such folder", "cannot open 'models/': no such folder"),
+        ("ocr --models /opt/models/ --fast", "ocr --models models/ --fast"),
+        ("{here}/", "./"),
         ("a / b / c, 1/2/3", "a / b / c, 1/2/3"),
     ],
 )
