@@ -14,6 +14,7 @@ from harness.gates.single import check_files, check_record
 from harness.records import RESULTS
 
 _File = Annotated[Path | None, Option(metavar="FILE", dir_okay=False, help="Also write this report.")]
+_OPTION_OF_KEY = {"categories": "category", "image_folder": "images"}
 
 
 def command(
@@ -31,6 +32,11 @@ def command(
     det_format: options.Format = None,
     det_columns: options.Columns = None,
     det_scale: options.Scale = None,
+    gt_format: options.Format = None,
+    gt_columns: options.Columns = None,
+    gt_scale: options.Scale = None,
+    categories: options.Categories = None,
+    images: options.ImageFolder = None,
     baseline: Annotated[str | None, Option(metavar="RECORD", help="The run to keep up with.")] = None,
     max_drop: Annotated[
         float | None, Option(metavar="POINTS", help="How far F may fall below the baseline's. [default: 0]")
@@ -78,13 +84,19 @@ def command(
         det_format=det_format,
         det_columns=det_columns,
         det_scale=det_scale,
+        gt_format=gt_format,
+        gt_columns=gt_columns,
+        gt_scale=gt_scale,
+        categories=categories,
+        image_folder=images and str(images),
     )
 
     def pending() -> Iterator[GateResult]:
         if record is not None and detections:
             raise InputError("give either a RECORD or --detections")
         if reading and not detections:
-            raise InputError(f"--{next(iter(reading)).replace('_', '-')} goes with --detections")
+            key = next(iter(reading))
+            raise InputError(f"--{_OPTION_OF_KEY.get(key, key).replace('_', '-')} goes with --detections")
         if (record is not None or detections) and (gates or update_baselines):
             raise InputError("--gates and --update-baselines go without a RECORD or --detections")
         if baseline == "":

@@ -12,6 +12,9 @@ from harness.evaluation import evaluate
 from harness.records import RunRecord
 from harness.support.toml_files import StrictTable
 
+FOR_ANY_RUN = {"dataset", "split", "thresholds", "min_confidence"}
+"""The other reading options are for result files only."""
+
 
 class ReadingOptions(StrictTable):
     """The labels to score against and how to score, as for `evaluate`."""
@@ -24,6 +27,11 @@ class ReadingOptions(StrictTable):
     det_format: str | None = None
     det_columns: str | None = None
     det_scale: str | float | None = None
+    gt_format: str | None = None
+    gt_columns: str | None = None
+    gt_scale: str | float | None = None
+    categories: list[str] = Field(default_factory=list)
+    image_folder: str | None = Field(None, min_length=1)
 
     @model_validator(mode="after")
     def _has_one_truth(self) -> Self:
@@ -54,5 +62,10 @@ def score_files(
             det_format=options.det_format,
             det_columns=options.det_columns,
             det_scale=options.det_scale,
+            gt_format=options.gt_format,
+            gt_columns=options.gt_columns,
+            gt_scale=options.gt_scale,
+            categories=options.categories,
+            images=options.image_folder,
         )
     return result.record(str(detections)), [f"Warning on {detections}: {each}." for each in result.warnings]

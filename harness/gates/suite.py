@@ -16,7 +16,7 @@ from harness.data import card_names, is_installed, load_card, load_dataset
 from harness.errors import InputError, unknown_name
 from harness.gates.check import GateResult, check
 from harness.gates.limits import Limits
-from harness.gates.result_files import ReadingOptions, score_files
+from harness.gates.result_files import FOR_ANY_RUN, ReadingOptions, score_files
 from harness.plugins.registry import resolve_detector
 from harness.protocols import PROTOCOLS, protocol_named, resolve_thresholds
 from harness.records import RunRecord
@@ -42,7 +42,7 @@ class GateTable(Limits, ReadingOptions):
             raise ValueError("give either detectors or detections")
         if self.detections and (self.images or self.settings):
             raise ValueError("images and settings go with detectors")
-        for_files = {"gt", "det_format", "det_columns", "det_scale"}
+        for_files = ReadingOptions.model_fields.keys() - FOR_ANY_RUN
         if self.detectors and (misplaced := for_files & self.model_fields_set):
             raise ValueError(f"{min(misplaced)} goes with detections")
         return self

@@ -182,3 +182,22 @@ def test_result_files_in_a_gates_file(shelf, result_files):
     result_files("good", shelf.ids[2:])
     status, out, _ = shelf.cli("gate")
     assert (status, "Images that got worse under iou (iou=0.7)" in out) == (1, True)
+
+
+def test_a_gate_takes_the_options_that_a_refusal_names(project):
+    Path("gt").mkdir(), Path("det").mkdir()
+    Path("gt/gt_img_1.txt").write_text("10,100,30,200\n")
+    Path("det/res_img_1.txt").write_text("100,10,200,30\n")
+    files = "gate", "--detections", "det", "--gt", "gt", *FLOOR
+    assert project.cli(*files)[0] != 0
+    assert project.cli(*files, "--gt-columns", "y1,x1,y2,x2")[0] == 0
+
+    case = Path(__file__).parents[1] / "formats/cases/coco_categories"
+    [labels], [results] = case.glob("gt*"), case.glob("det*")
+    files = "gate", "--detections", str(results), "--gt", str(labels), *FLOOR
+    status, _, err = project.cli(*files)
+    assert (status, "--category" in err) == (2, True)
+    assert project.cli(*files, "--category", "text")[0] == 0
+    assert "--category goes with --detections" in project.cli("gate", "net", "--category", "text")[2]
+    lines = f"detections = ['{results}']", f"gt = '{labels}'", "categories = ['text']", "min_hmean = 50"
+    assert write_gates(project, *lines)()[0] == 0
