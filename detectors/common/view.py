@@ -27,9 +27,9 @@ def resize(image: Image, scale: float) -> Image:
 class View:
     """`photo` with its longer side at most `longest_side`. Boxes are left, top, right, bottom, inclusive."""
 
-    def __init__(self, photo: Image, longest_side: int) -> None:
+    def __init__(self, photo: Image, longest_side: int, max_zoom: float = 1.0) -> None:
         self.photo = photo
-        self.image = resize(photo, min(1.0, longest_side / max(photo.shape[:2])))
+        self.image = resize(photo, min(max_zoom, longest_side / max(photo.shape[:2])))
         self.height, self.width = self.image.shape[:2]
         self._scale = np.tile([self.width / photo.shape[1], self.height / photo.shape[0]], 2)
 

@@ -21,7 +21,7 @@ def find_components(view: View, settings: MultilevelSettings) -> Components:
         maps += [("grey", window) for window in settings.windows]
     if settings.binarisations >= 3:
         maps += [("hue", HUE_WINDOW)]
-    limits = settings.longest_side, settings.min_contrast, settings.min_height
+    limits = settings.longest_side, settings.max_zoom, settings.min_contrast, settings.min_height
     return Components.concatenate(
         [
             shared((__name__, level, *name, *limits), partial(_of_level, view, settings, level, *name))

@@ -22,7 +22,7 @@ from detectors.multilevel_cc.grouping import group
 from detectors.multilevel_cc.settings import VARIANTS, MultilevelSettings
 from detectors.multilevel_cc.weight_names import PACKAGE, classifier_weights, screen_weights
 from detectors.multilevel_cc.words import cut_into_words
-from harness.api import Training
+from harness.api import Image, Training
 from harness.boxes import Floats
 from harness.sharing import shared
 
@@ -33,6 +33,9 @@ class MultilevelCc(Pipeline[MultilevelSettings]):
     package = PACKAGE
     settings_type = MultilevelSettings
     variants = VARIANTS
+
+    def view(self, image: Image) -> View:
+        return View(image, self.settings.longest_side, self.settings.max_zoom)
 
     def candidates(self, view: View) -> Components:
         return find_components(view, self.settings)

@@ -8,10 +8,10 @@ from detectors.components.settings import PipelineSettings
 from harness.api import Variant
 
 Window = Annotated[int, Field(ge=7, le=1024)]
-_COMMON = PipelineSettings.model_fields
 
 
 class MultilevelSettings(PipelineSettings):
+    max_zoom: float = Field(1.0, ge=1, le=4, description="Enlarge a small photo by up to this factor first.")
     binarisations: int = Field(3, ge=1, le=3, description="1: contrast; 2: and local thresholds; 3: and hue.")
     windows: tuple[Window, ...] = Field(
         (21, 56, 168), min_length=1, max_length=4, description="The local thresholds' windows, in pixels."
@@ -20,14 +20,13 @@ class MultilevelSettings(PipelineSettings):
     min_height: int = Field(6, ge=1, description="Lower components are specks.")
 
     screen: bool = Field(True, description="Reject most components cheaply before the CNN.")
-    screen_floor: float = Field(-3.0, description="The log-odds that a component needs to pass the screen.")
+    screen_floor: float = Field(-2.0, description="The log-odds that a component needs to pass the screen.")
     screen_cap: int = Field(800, ge=1, description="The most components that pass the screen.")
     classifier: Literal["paper", "strip"] = Field(
         "strip",
         description="paper: the CNN on a component's own box; strip: one that sees its neighbours too.",
     )
     surround: bool = Field(True, description="The paper's CNN also sees what lies round a component's box.")
-    text_threshold: float = Field(0.3, ge=0, le=1, description=_COMMON["text_threshold"].description)
 
     linkage: float = Field(
         0.3, ge=0, le=2, description="Single linkage stops at this distance, in heights; 0 turns it off."
@@ -47,12 +46,15 @@ class MultilevelSettings(PipelineSettings):
     word_gap: float = Field(
         0.1, ge=0, description="How much wider than its line's usual gaps a word gap is, in heights."
     )
+    min_word_evidence: float = Field(
+        0, ge=0, description="Without the line reader, the sum of squared scores that a word needs."
+    )
     margin: float = Field(
         0.02, ge=0, le=1, description="Without the line reader, grow each word by this share of its height."
     )
 
 
-ALL_MASKS = {"longest_side": 1024, "binarisations": 3, "windows": (21, 56, 168)}
+ALL_MASKS = {"longest_side": 1024, "max_zoom": 1.6, "binarisations": 3, "windows": (21, 56, 168)}
 """Without the line reader, a word that no component covers is lost."""
 PAPER = {
     **ALL_MASKS,
@@ -60,14 +62,16 @@ PAPER = {
     "min_height": 8,
     "screen": False,
     "classifier": "paper",
-    "text_threshold": 0.65,
+    "text_threshold": 0.7,
     "linkage": 0.2,
-    "extension": 0.5,
-    "min_overlap": 0.45,
-    "min_nodes": 2,
-    "min_evidence": 4.0,
-    "min_best_score": 0.9,
+    "extension": 0.6,
+    "min_overlap": 0.5,
+    "min_evidence": 5.5,
+    "min_best_score": 0.92,
     "level_lines": False,
+    "word_gap": 0.13,
+    "min_word_evidence": 3.0,
+    "margin": 0.05,
     "read_lines": False,
 }
 NO_READER = {
@@ -78,11 +82,12 @@ NO_READER = {
     "screen_floor": -3.0,
     "screen_cap": 800,
     "read_lines": False,
-    "text_threshold": 0.75,
+    "text_threshold": 0.8,
     "extension": 0.3,
     "min_evidence": 3.0,
     "min_best_score": 0.98,
-    "margin": 0.04,
+    "min_word_evidence": 2.0,
+    "margin": 0.06,
 }
 
 VARIANTS = {

@@ -44,7 +44,8 @@ def _words_of_line(boxes: Floats, scores: NDArray, settings: MultilevelSettings)
     # A component that spans a gap belongs to neither word.
     whole = first_word == last_word
     _, words = np.unique(first_word[whole], return_inverse=True)
-    return merge(boxes[whole], scores[whole], words, settings)
+    evidence = np.bincount(words, scores[whole] ** 2)
+    return merge(boxes[whole], scores[whole], words, settings)[evidence >= settings.min_word_evidence]
 
 
 def word_gaps(boxes: Floats, scores: NDArray, word_gap: float) -> Floats:

@@ -10,7 +10,7 @@ from torch.nn.utils import fuse_conv_bn_eval, fuse_linear_bn_eval
 
 from detectors.multilevel_cc.classifier import PAPER_SIZE, STRIP_HEIGHT, STRIP_WIDTH
 
-PAPER_FILTERS = 16, 32, 64, 96
+PAPER_FILTERS = 24, 48, 96, 128
 STARTING_NORM = 0.15
 """Of each filter. Before a normalisation, smaller weights learn faster at the paper's small fixed rate."""
 

@@ -49,9 +49,19 @@ def test_words_at_the_rim_get_boxes_inside_the_image(name, text, size):
     assert ((corners >= 0) & (corners < image.shape[1::-1])).all()
 
 
+def test_a_small_photo_is_enlarged_and_its_boxes_are_in_its_own_pixels():
+    sign = np.pad(sign_cropped_to_its_ink("PARKING", 30), [(40, 40), (60, 60), (0, 0)], constant_values=255)
+    detector = load_detector("multilevel_cc:paper", {"margin": 0})
+    height, width, _ = sign.shape
+    assert detector.view(sign).width == round(1.6 * width)
+    [box] = detector.detect(sign).bounds
+    assert box == pytest.approx([61, 41, width - 62, height - 42], abs=5)
+
+
 def test_sharing_stages_changes_no_detection(scenes):
     image = scenes[0].load_image()
     changes = [{"windows": (35,)}, {"min_contrast": 40}, {"min_height": 20}, {"longest_side": 400}]
+    changes.append({"max_zoom": 1.2})
     detectors = [*map(load_detector, NAMES), *(load_detector(NAMES[1], change) for change in changes)]
     alone = [detector.detect(image) for detector in detectors]
     with sharing() as stages:

@@ -112,7 +112,9 @@ def words_of(boxes, **changes):
     """Of a line 20 pixels high, less the margin that every word's ends get."""
     boxes, scores = np.array(boxes, dtype=float), np.ones(len(boxes))
     line = Groups(rectangles.enclose(boxes, np.zeros(len(boxes), int)), np.ones(1), np.zeros(len(boxes), int))
-    words = cut_into_words(boxes, scores, line, settings(**{"margin": 0} | changes)).boxes
+    words = cut_into_words(
+        boxes, scores, line, settings(**{"margin": 0, "min_word_evidence": 0} | changes)
+    ).boxes
     return rectangles.grow(words, -END_MARGIN * 20, 0).round(6).tolist()
 
 
@@ -131,3 +133,9 @@ def test_one_blob_across_a_gap_is_outvoted_by_the_letters():
 
 def test_the_margin_is_a_share_of_the_height():
     assert words_of(row([10, 27], 10), margin=0.1) == [[8, 8, 44, 31]]
+
+
+def test_a_lone_speck_at_a_lines_end_is_no_word():
+    boxes = row([0, 17, 34, 51, 90], 0)
+    assert words_of(boxes) == [[0, 0, 66, 19], [90, 0, 105, 19]]
+    assert words_of(boxes, min_word_evidence=3) == [[0, 0, 66, 19]]
