@@ -21,7 +21,7 @@ class PipelineSettings(Settings):
     )
     group_threshold: float = Field(0.4, ge=0, le=1, description="Groups of components above this are read.")
     map_threshold: float = Field(0.7, ge=0, le=1, description="The text map's lines above this are read.")
-    support: float = Field(2.0, ge=0, description="The log-odds that a word gains if a component backs it.")
+    support: float = Field(1.0, ge=0, description="The log-odds that a word gains if a component backs it.")
     word_threshold: float = Field(0.6, ge=0, le=1, description="Read words scored above this are kept.")
     min_word_height: int = Field(8, ge=1, description="Lower read words are too small to read, and dropped.")
     word_margin: float = Field(1, ge=0, description="Widen read words by so many pixels on each side.")

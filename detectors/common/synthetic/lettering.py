@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from detectors.common.labelled import Rectangles
 from detectors.common.synthetic.fonts import Glyph, choose_font, glyph
 from detectors.common.synthetic.shapes import draw_pictogram
-from detectors.common.synthetic.wording import line_of_words
+from detectors.common.synthetic.wording import line_of_words, lone_character
 
 
 @dataclass(frozen=True)
@@ -105,6 +105,24 @@ def set_block(
         cv2.line(ink, (int(boxes[:, 0].min()), rule), (int(boxes[:, 2].max()), rule), 255, max(1, size // 20))
     characters = "".join(character for _, character, *_ in placed)
     return Block(ink, size, words, characters, boxes.astype(np.float32), np.array([row[0] for row in placed]))
+
+
+def set_character(random: np.random.Generator, size: int) -> Block | None:
+    """One character with room round it, as on a door or a platform, and sometimes in a ring."""
+    character = lone_character(random)
+    shape = glyph(choose_font(random, plain=random.random() < 0.6), size, character)
+    if shape is None:
+        return None
+    height, width = shape.ink.shape
+    radius = round(np.hypot(width, height) * random.uniform(0.55, 0.9))
+    ink = np.zeros((2 * radius + size // 4,) * 2, np.uint8)
+    middle = len(ink) // 2
+    if random.random() < 0.3:
+        cv2.circle(ink, (middle, middle), radius, 255, int(random.integers(1, size // 10)), cv2.LINE_AA)
+    left, top = middle - width // 2, middle - height // 2
+    ink[top : top + height, left : left + width] |= shape.ink
+    box = np.array([[left, top, left + width, top + height]], np.float32)
+    return Block(ink, size, [character], character, box, np.zeros(1, np.intp))
 
 
 def _add_pictogram(

@@ -1,6 +1,6 @@
 """Composes a scene from a background and blocks of text."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import cv2
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from detectors.common.labelled import LabelledImage, Rectangles, no_rectangles
 from detectors.common.synthetic.backgrounds import drawn_background, real_background
 from detectors.common.synthetic.camera import behind_bars, behind_glass, photograph
-from detectors.common.synthetic.lettering import Block, set_block
+from detectors.common.synthetic.lettering import Block, set_block, set_character
 from detectors.common.synthetic.painting import paint_block, viewpoint
 from harness.api import Image
 
@@ -18,7 +18,15 @@ Background = Callable[[np.random.Generator, int, int], Image]
 
 WIDTH, HEIGHT = 640, 480
 # Separate random streams, so that no training seed can draw a demo scene.
-TRAINING, DEMO = 0, 1
+TRAINING, DEMO, CHARACTERS = 0, 1, 2
+
+
+@dataclass(frozen=True)
+class _Sign:
+    block: Block | None
+    size: float
+    """Its font size in the scene."""
+    plain: bool
 
 
 @dataclass(frozen=True)
@@ -33,33 +41,49 @@ def scene(seed: int, real_backgrounds: bool = True) -> LabelledImage:
     """A training scene. Real backgrounds need MSRA-TD500's training set."""
     random = np.random.default_rng([TRAINING, seed])
     background = real_background if real_backgrounds and random.random() < 0.75 else drawn_background
-    return _compose(random, str(seed), background, plain_share=0)[0]
+    return _compose(random, str(seed), background, _text_signs(random, plain_share=0), obstacles=True)[0]
+
+
+def character_scene(seed: int) -> LabelledImage:
+    """A training scene whose words are all single characters, which few scenes and photos have."""
+    random = np.random.default_rng([CHARACTERS, seed])
+    background = real_background if random.random() < 0.75 else drawn_background
+    sizes = sorted(np.exp(random.uniform(np.log(20), np.log(260), random.integers(2, 7))), reverse=True)
+    signs = [_Sign(set_character(random, 96), size, random.random() < 0.4) for size in sizes]
+    return _compose(random, str(seed), background, signs, obstacles=False)[0]
 
 
 def demo_scene(seed: int) -> tuple[LabelledImage, list[str]]:
     """A scene with nothing from any photo in it, and the text of its words."""
     random = np.random.default_rng([DEMO, seed])
-    return _compose(random, str(seed), drawn_background, plain_share=0.7)
+    signs = _text_signs(random, plain_share=0.7)
+    return _compose(random, str(seed), drawn_background, signs, obstacles=False)
 
 
-def _compose(
-    random: np.random.Generator, name: str, background: Background, plain_share: float
-) -> tuple[LabelledImage, list[str]]:
-    image = background(random, HEIGHT, WIDTH)
-    placed: list[_Placed] = []
+def _text_signs(random: np.random.Generator, plain_share: float) -> Iterator[_Sign]:
     sizes = (24 if plain_share else 19) * np.exp(random.exponential(0.5, random.integers(6, 12)).clip(0, 2.1))
     for size in sorted(sizes, reverse=True):
         plain = random.random() < plain_share
         lines = int(random.integers(1, np.clip(200 / size, 2, 6) + 1))
         most_words = int(np.clip(random.uniform(70, 190) / size, 1, 5))
         block = set_block(random, 96 if size > 55 else 48, lines, most_words, plain, mixed_sizes=size > 30)
-        if block and (new := _place(random, image, block, size, plain, [other.area for other in placed])):
+        yield _Sign(block, size, plain)
+
+
+def _compose(
+    random: np.random.Generator, name: str, background: Background, signs: Iterable[_Sign], obstacles: bool
+) -> tuple[LabelledImage, list[str]]:
+    image = background(random, HEIGHT, WIDTH)
+    placed: list[_Placed] = []
+    for sign in signs:
+        taken = [other.area for other in placed]
+        if sign.block and (new := _place(random, image, sign.block, sign.size, sign.plain, taken)):
             placed.append(new)
     words = np.concatenate([no_rectangles(), *(block.words for block in placed)])
     letters = np.concatenate([no_rectangles(), *(block.letters for block in placed)])
     heights = words[:, 3] - words[:, 1] + 1
     blur = min(0.4 + random.exponential(0.45), 0.4 + heights.min(initial=40) / 14)
-    if not plain_share and (obstacle := random.random()) < 0.2:
+    if obstacles and (obstacle := random.random()) < 0.2:
         image = (
             behind_bars(random, image)
             if obstacle < 0.07

@@ -21,6 +21,8 @@ ONSETS = (
 )
 VOWELS = "a e i o u a e i o e ea ou ee oo ai y".split()
 CODAS = "n r s t l m d g k p ng ll ck ss nt rt ff".split()
+LONE_CHARACTERS = "ABCDEFGHJKLMNPQRSTUVWXYZ" + 2 * "123456789" + "abdefghkmnsw&"
+"""Alone, an I or an O is only a bar or a ring."""
 
 
 def _pick(random: np.random.Generator, options: list[str] | str) -> str:
@@ -54,6 +56,10 @@ def _punctuated(random: np.random.Generator, word: str) -> str:
     if kind < 0.09:
         return word + _pick(random, "-./") + _word(random)
     return f"({word})" if kind < 0.1 else word
+
+
+def lone_character(random: np.random.Generator) -> str:
+    return _pick(random, LONE_CHARACTERS)
 
 
 def line_of_words(random: np.random.Generator, count: int, case: str, readable: bool = False) -> list[str]:

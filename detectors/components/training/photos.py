@@ -11,6 +11,7 @@ from detectors.common.rectangles import FAR_EDGES
 from detectors.common.synthetic import scene
 from detectors.common.synthetic.pages import page
 from detectors.common.synthetic.patterns import pattern
+from detectors.common.synthetic.scenes import character_scene
 from detectors.common.training.photos import msra_samples, split_samples
 from harness.api import Image
 from harness.boxes import Boxes
@@ -26,10 +27,12 @@ class OutlinedImage:
 
 
 def outlined_images(source: str, seed: int) -> Iterator[OutlinedImage]:
-    """A data set's training photos, or an endless stream of `scenes`, `pages` or `patterns`."""
+    """A data set's training photos, or an endless stream of `scenes`, `characters`, `pages` or `patterns`."""
     random = np.random.default_rng(seed)
     if source == "scenes":
         return (_outlined(scene(int(random.integers(2**62)))) for _ in count())
+    if source == "characters":
+        return (_outlined(character_scene(int(random.integers(2**62)))) for _ in count())
     if source == "pages":
         return (_outlined(page(random, PAGE_SIDE, PAGE_SIDE, int(random.integers(12, 30)))) for _ in count())
     if source == "patterns":

@@ -18,15 +18,24 @@ from detectors.components.text_map import CELL, USUAL_HEIGHT
 from detectors.components.training.photos import OutlinedImage, outlined_images
 from harness.boxes import Floats
 
-SOLVER = Solver(steps=14_000, batch=16, rate=6e-3, weight_decay=0.03)
-IMAGES = {"totaltext": 1101, "icdar15": 940, "msra_td500": 300, "scenes": 400, "pages": 150, "patterns": 400}
+SOLVER = Solver(steps=20_000, batch=16, rate=6e-3, weight_decay=0.03)
+IMAGES = {
+    "totaltext": 1101,
+    "icdar15": 940,
+    "msra_td500": 300,
+    "scenes": 600,
+    "characters": 400,
+    "pages": 150,
+    "patterns": 400,
+}
 SHARES = {
-    "totaltext": 0.36,
-    "icdar15": 0.27,
-    "msra_td500": 0.13,
-    "scenes": 0.15,
-    "pages": 0.04,
-    "patterns": 0.05,
+    "totaltext": 0.34,
+    "icdar15": 0.25,
+    "msra_td500": 0.12,
+    "scenes": 0.14,
+    "characters": 0.08,
+    "pages": 0.03,
+    "patterns": 0.04,
 }
 PATCH = 160
 SHARE_ON_TEXT = 0.65
@@ -98,7 +107,7 @@ class TextMapNetwork(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.fine = nn.Sequential(_unit(1, 16, 4, 2), _unit(16, 24, 3, 2), _unit(24, 32, 3, 2), _unit(32, 32))
-        self.coarse = nn.Sequential(_unit(32, 48, 3, 2), _unit(48, 48), _unit(48, 48), _unit(48, 32, 1))
+        self.coarse = nn.Sequential(_unit(32, 64, 3, 2), _unit(64, 64), _unit(64, 64), _unit(64, 32, 1))
         self.head = nn.Sequential(_unit(32, 32), nn.Conv2d(32, 6, 1))
 
     def forward(self, images: Tensor) -> Tensor:

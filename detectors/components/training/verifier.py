@@ -20,7 +20,7 @@ from detectors.components.verifier import word_features
 from detectors.components.words import read_words
 from harness.boxes import Boxes
 
-IMAGES = {"totaltext": 330, "icdar15": 200, "scenes": 40, "pages": 10, "patterns": 160}
+IMAGES = {"totaltext": 330, "icdar15": 200, "scenes": 40, "characters": 60, "pages": 10, "patterns": 160}
 STEPS = 250
 MAP_THRESHOLD = 0.5
 """Lower than in use, for more false words."""

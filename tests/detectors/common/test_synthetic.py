@@ -5,7 +5,7 @@ import pytest
 from detectors.common import rectangles
 from detectors.common.synthetic import fonts, scene
 from detectors.common.synthetic.demo import SCENES, write_demo
-from detectors.common.synthetic.lettering import set_block
+from detectors.common.synthetic.lettering import set_block, set_character
 from detectors.common.synthetic.scenes import demo_scene
 from harness.data import load_dataset
 from harness.errors import InputError
@@ -51,3 +51,11 @@ def test_missing_fonts_are_named(tmp_path, monkeypatch):
     monkeypatch.setenv("HARNESS_FONTS", str(tmp_path))
     with pytest.raises(InputError, match="HARNESS_FONTS"):
         fonts.font_families.__wrapped__()
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_lone_characters_box_is_its_ink(seed):
+    block = set_character(np.random.default_rng(seed), 48)
+    [[left, top, right, bottom]] = block.boxes.astype(int)
+    assert len(block.characters) == 1
+    assert cv2.boundingRect(block.ink[top:bottom, left:right]) == (0, 0, right - left, bottom - top)

@@ -49,8 +49,9 @@ def test_turned_words_are_quadrilaterals(name, degrees):
     assert (found.quadrilateral, found.rectangular) == (True, False)
 
 
-def test_the_components_alone_lead_to_a_turned_line():
-    image, truth = bent(30)
+@pytest.mark.parametrize("degrees", [30, -60, 90])
+def test_the_components_alone_lead_to_a_turned_line(degrees):
+    image, truth = bent(degrees)
     assert hmean(truth, load_detector("multilevel_cc", {"lines_from": "components"}).detect(image)) == 1
 
 

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 
@@ -11,6 +12,7 @@ from detectors.components.table import Components  # noqa: E402
 from detectors.multilevel_cc.classifier import paper_crops  # noqa: E402
 from detectors.multilevel_cc.training import paper, paper_examples  # noqa: E402
 from detectors.multilevel_cc.training.networks import paper_network, without_batch_norm  # noqa: E402
+from detectors.multilevel_cc.training.turning import TurnedImage  # noqa: E402
 from harness.api import Training  # noqa: E402
 from harness.errors import InputError  # noqa: E402
 from harness.plugins.registry import load_detector  # noqa: E402
@@ -73,3 +75,20 @@ def test_training_leaves_out_its_fold_and_writes_what_the_same_settings_load(
     assert seen_folds == {0}
     monkeypatch.setenv("HARNESS_WEIGHTS", str(tmp_path))
     assert detector.weight_files() == written
+
+
+@pytest.mark.parametrize("degrees", [0, 20, -45, 90, -110])
+def test_a_component_of_a_turned_image_is_placed_where_it_was_drawn(degrees):
+    image = np.zeros((200, 300, 3), np.uint8)
+    cv2.circle(image, (70, 140), 15, (255, 255, 255), -1)
+    turned = TurnedImage.of(image, degrees)
+    left, top, width, height = cv2.boundingRect((turned.image[..., 0] > 128).view(np.uint8))
+    found = np.array([[left, top, left + width - 1, top + height - 1]])
+    assert turned.in_original(found)[0] == pytest.approx([55, 125, 85, 155], abs=1.5)
+
+
+def test_a_quarter_turn_swaps_a_components_sides():
+    turned = TurnedImage.of(np.zeros((200, 300, 3), np.uint8), 90)
+    assert turned.image.shape == (300, 200, 3)
+    [[left, top, right, bottom]] = turned.in_original(np.array([[10, 20, 19, 59]]))
+    assert (right - left + 1, bottom - top + 1) == pytest.approx((40, 10))
