@@ -15,9 +15,17 @@ from harness.reporting.tables import Table, as_markdown, out_of
 
 DOCUMENT = Path(__file__).parents[1] / "docs" / "reproduction.md"
 NOT_RUN = "not run"
-PHOTOS = {"icdar13:test": "ICDAR 2013", "svt:test": "SVT"}
-PROTOCOLS = {"context_crf": "icdar13", "multilevel_cc": "deteval"}
-METHODS = {f"{name}:paper": [f"{name}:paper", f"{name}:no_reader", name] for name in PROTOCOLS}
+ABLATED = {
+    "context_crf": {
+        "icdar13:test": "icdar13",
+        "svt:test": "icdar13",
+        "patches:by_patch": "patch",
+        "patches:by_image": "patch",
+    },
+    "multilevel_cc": {"icdar13:test": "deteval", "svt:test": "deteval", "components:test": "component"},
+}
+"""The data sets of each method's ablations, and the protocol on each."""
+METHODS = {f"{name}:paper": [f"{name}:paper", f"{name}:no_reader", name] for name in ABLATED}
 """Each method as published, with our own stages but no line reader, and as shipped."""
 
 
@@ -103,16 +111,13 @@ def component_tables(runs: Sequence[Run]) -> list[Table]:
 
 
 def every_ablation(runs: Sequence[Run]) -> list[Table]:
-    return [
-        ablation_table(found, f"{detector} on {name}, under {protocol}")
-        for detector, protocol in PROTOCOLS.items()
-        for dataset, name in PHOTOS.items()
-        if (
-            found := ablations(
-                [run for run in runs if run.record.detector.name == detector], dataset, protocol
-            )
-        )
-    ]
+    tables = []
+    for detector, protocols in ABLATED.items():
+        own = [run for run in runs if run.record.detector.name == detector]
+        for dataset, protocol in protocols.items():
+            if found := ablations(own, dataset, protocol):
+                tables.append(ablation_table(found, f"{detector} on {dataset}, under {protocol}"))
+    return tables
 
 
 def claims_text(runs: Sequence[Run]) -> str:

@@ -70,7 +70,8 @@ def test_the_sweep_has_a_run_for_each_figure_that_names_one():
     planned = set()
     for request in requests:
         request.check()
-        label = DetectorInfo(name=request.detector, overrides=dict(request.overrides)).label
+        changes = {key: value for key, value in request.overrides.items() if (key, value) != ("seed", 0)}
+        label = DetectorInfo(name=request.detector, overrides=changes).label
         planned.add((label, f"{request.selection.dataset}:{request.selection.split or 'test'}"))
     assert len(planned) == len(requests)
     assert {(figure.run, figure.dataset) for figure in bundled_figures() if figure.run} <= planned
