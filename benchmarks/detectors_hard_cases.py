@@ -1,6 +1,6 @@
 """Scores and times detectors on drawn images of extreme size, density or angle, and on patterns without text.
 
-python benchmarks/detectors_hard_cases.py [DETECTOR...] [--case NAME]...
+python benchmarks/detectors_hard_cases.py [DETECTOR...] [--case NAME]... [--set KEY=VALUE]...
 
 The font is Pillow's own, which none of our weights has seen.
 """
@@ -16,6 +16,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 from harness.boxes import Boxes
+from harness.cli.assignments import overrides
 from harness.plugins.registry import load_detector
 from harness.reporting.tables import aligned
 from harness.scoring import score
@@ -115,8 +116,8 @@ def large_text() -> Iterator[Drawn]:
 
 
 def single_characters() -> Iterator[Drawn]:
-    for number, character in enumerate("A7P3KB52RE"):
-        size = 30 + 25 * number
+    for number, character in enumerate("ABCDEFGHJKLMNPQRSTUVWXYZ123456789"):
+        size = 24 + 37 * number % 230
         yield printed((640, 480), size, [(200, 100, character)])
 
 
@@ -158,8 +159,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("detectors", nargs="*", default=["context_crf", "multilevel_cc"])
     parser.add_argument("--case", action="append", choices=list(CASES))
+    parser.add_argument("--set", action="append", metavar="KEY=VALUE")
     options = parser.parse_args()
-    detectors = {name: load_detector(name) for name in options.detectors}
+    settings = overrides(options.set)
+    detectors = {name: load_detector(name, settings) for name in options.detectors}
     for detector in detectors.values():  # Loads the models.
         detector.detect(np.asarray(next(signs([0]))[0]))
 
