@@ -61,8 +61,7 @@ def command(
         raise InputError(f"{resolved.name} cannot be diagnosed: it has no `held_out` and `probe` methods")
     with needing_extras(resolved.name):
         if next(first.held_out(dataset, scale)).words.rectangular:
-            defaults = resolved.kind.defaults_for_rectangles
-            defaults = {key: value for key, value in defaults.items() if key not in resolved.preset}
+            defaults = resolved.defaults_for_rectangles
             configurations = [defaults | configuration for configuration in configurations]
         cases = islice(first.held_out(dataset, scale), limit)
         results = diagnose(resolved.build, configurations, cases, protocols, stages=not scores_only)

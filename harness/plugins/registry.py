@@ -66,6 +66,12 @@ class ResolvedDetector:
     """Where its code starts."""
     preset: Mapping[str, Any]
 
+    @property
+    def defaults_for_rectangles(self) -> dict[str, Any]:
+        """The class's, except for the settings that the variant fixes."""
+        defaults = self.kind.defaults_for_rectangles
+        return {key: value for key, value in defaults.items() if key not in self.preset}
+
     def settings(self, overrides: Mapping[str, Any]) -> Settings:
         """Overrides may be text, as typed after `--set`."""
         fields = self.kind.settings_type.model_fields

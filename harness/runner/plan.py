@@ -66,8 +66,7 @@ class Plan:
 def plan(request: RunRequest, images: EvaluationSet) -> Plan:
     protocols = images.protocols(request.scoring)
     resolved = resolve_detector(request.detector)
-    defaults = resolved.kind.defaults_for_rectangles if images.rectangular else {}
-    defaults = {key: value for key, value in defaults.items() if key not in resolved.preset}
+    defaults = resolved.defaults_for_rectangles if images.rectangular else {}
     spec = DetectorSpec(request.detector, {**defaults, **request.overrides}, images.task, request.batch_size)
     detector = plan_detector(spec, request.device)
     info = DetectorInfo(
