@@ -40,14 +40,14 @@ class _Placed:
 def scene(seed: int, real_backgrounds: bool = True) -> LabelledImage:
     """A training scene. Real backgrounds need MSRA-TD500's training set."""
     random = np.random.default_rng([TRAINING, seed])
-    background = real_background if real_backgrounds and random.random() < 0.75 else drawn_background
+    background = _any_background(random) if real_backgrounds else drawn_background
     return _compose(random, str(seed), background, _text_signs(random, plain_share=0), obstacles=True)[0]
 
 
 def character_scene(seed: int) -> LabelledImage:
     """A training scene whose words are all single characters, which few scenes and photos have."""
     random = np.random.default_rng([CHARACTERS, seed])
-    background = real_background if random.random() < 0.75 else drawn_background
+    background = _any_background(random)
     sizes = sorted(np.exp(random.uniform(np.log(20), np.log(260), random.integers(2, 7))), reverse=True)
     signs = [_Sign(set_character(random, 96), size, random.random() < 0.4) for size in sizes]
     return _compose(random, str(seed), background, signs, obstacles=False)[0]
@@ -60,7 +60,12 @@ def demo_scene(seed: int) -> tuple[LabelledImage, list[str]]:
     return _compose(random, str(seed), drawn_background, signs, obstacles=False)
 
 
+def _any_background(random: np.random.Generator) -> Background:
+    return real_background if random.random() < 0.75 else drawn_background
+
+
 def _text_signs(random: np.random.Generator, plain_share: float) -> Iterator[_Sign]:
+    """Each is drawn only when it is placed. Listing them first would change every seed's scene."""
     sizes = (24 if plain_share else 19) * np.exp(random.exponential(0.5, random.integers(6, 12)).clip(0, 2.1))
     for size in sorted(sizes, reverse=True):
         plain = random.random() < plain_share

@@ -35,9 +35,9 @@ SCENES, CHARACTER_SCENES = 4000, 1000
 REAL_SIDES = ((400, 600), (600, 900), (900, 1280))
 """A real photo is shown once with its longer side in each range, and once more turned."""
 TURNED_SIDES = 450, 800
-TURNS = 15, 110
-"""In degrees, either way."""
-TURNED_SCENES = 0.3
+TURN_DEGREES = 15, 110
+"""The least and the most, clockwise or anticlockwise."""
+SHARE_OF_SCENES_TURNED = 0.3
 REAL_QUOTA, SCENE_QUOTA = (115, 165), (70, 50)
 """The most text and background components taken from one image."""
 
@@ -76,7 +76,7 @@ def _of_scene(
     settings: MultilevelSettings, draw: Callable[[int], LabelledImage], number: int
 ) -> StripExamples:
     random = np.random.default_rng(number)
-    degrees = _turn(random) if random.random() < TURNED_SCENES else 0
+    degrees = _turn(random) if random.random() < SHARE_OF_SCENES_TURNED else 0
     return _of_photo(settings, draw(number), 1.0, degrees, SCENE_QUOTA, random)
 
 
@@ -91,7 +91,7 @@ def _of_real_photo(settings: MultilevelSettings, numbered: tuple[int, LabelledIm
 
 
 def _turn(random: np.random.Generator) -> float:
-    return random.uniform(*TURNS) * random.choice([-1, 1])
+    return random.uniform(*TURN_DEGREES) * random.choice([-1, 1])
 
 
 def _of_photo(
